@@ -1,0 +1,1 @@
+//! The chores that every lesson shares.
