@@ -1,0 +1,3 @@
+//! What the HTTP lessons share. Nothing here knows MCP.
+
+pub mod client;
