@@ -3,11 +3,14 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use anyhow::{Context, ensure};
 use reqwest::ClientBuilder;
 use reqwest::redirect::{Action, Attempt, Policy};
 use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Under the 5 s after which Python's and Node's servers close an idle connection.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 const MAX_REDIRECTS: usize = 5;
 
 /// Starts a client for requests to `url`'s origin. It trusts the system's certificates, uses
@@ -21,6 +24,7 @@ pub fn builder(url: &Url) -> ClientBuilder {
     let _ = rustls::crypto::ring::default_provider().install_default();
     let builder = reqwest::Client::builder()
         .connect_timeout(CONNECT_TIMEOUT)
+        .pool_idle_timeout(IDLE_TIMEOUT)
         .redirect(Policy::custom(same_origin_only));
     match (is_local(url), url.scheme()) {
         // This client never speaks TLS, and reading the certificates takes longer than a call.
@@ -28,6 +32,19 @@ pub fn builder(url: &Url) -> ClientBuilder {
         (true, _) => builder.no_proxy(),
         (false, _) => builder,
     }
+}
+
+/// Reads a server's URL as a person types it: `localhost:8000/mcp` will do.
+pub fn parse_url(text: &str) -> anyhow::Result<Url> {
+    let text = text.trim();
+    let scheme = if text.contains("://") { "" } else { "http://" };
+    let url = Url::parse(&format!("{scheme}{text}"))
+        .context("that is not a URL such as http://127.0.0.1:8000/mcp")?;
+    ensure!(
+        matches!(url.scheme(), "http" | "https"),
+        "the URL must start with http:// or https://"
+    );
+    Ok(url)
 }
 
 /// Whether `url` is on this machine or its private network, which a proxy cannot reach.
