@@ -1,0 +1,148 @@
+//! The command line of a stdio server.
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use rmcp::service::RunningService;
+use rmcp::transport::Transport;
+use rmcp::{ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient};
+
+use super::minimal_environment;
+use super::process::{Pipes, Process};
+use crate::deadline::Deadline;
+use crate::{ClientOptions, wire};
+
+/// Windows has a `python3` that only opens its app store.
+const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+
+#[derive(Clone, Debug)]
+pub struct ServerCommand {
+    /// What the wire view and the diagram call it.
+    pub name: String,
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    /// Added to the [`minimal_environment`].
+    pub env: Vec<(String, String)>,
+    pub folder: Option<PathBuf>,
+    /// Otherwise its stderr is shown only when it fails.
+    pub show_stderr: bool,
+}
+
+impl ServerCommand {
+    pub fn new(
+        program: impl Into<PathBuf>,
+        args: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let program = program.into();
+        Self {
+            name: stem(&program),
+            program,
+            args: args.into_iter().map(Into::into).collect(),
+            env: Vec::new(),
+            folder: None,
+            show_stderr: std::env::var_os("RUST_LOG").is_some(),
+        }
+    }
+
+    /// The running program once more, with these arguments.
+    pub fn this_program(args: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let program = std::env::current_exe().context("cannot find this program's own file")?;
+        Ok(Self { name: "server".to_owned(), show_stderr: true, ..Self::new(program, args) })
+    }
+
+    /// Reads a `--server` target: a command line, or a `.py` or `.js` script. No shell runs it.
+    pub fn parse(target: &str) -> Result<Self> {
+        let words = if Path::new(target).is_file() {
+            vec![target.to_owned()]
+        } else {
+            // On Windows a backslash separates folders; it escapes nothing.
+            let escaped = if cfg!(windows) { &target.replace('\\', r"\\") } else { target };
+            shlex::split(escaped).with_context(|| format!("a quote is not closed in `{target}`"))?
+        };
+        let Some((first, rest)) = words.split_first() else {
+            bail!("the server's command is empty: give a command line, or a .py or .js script");
+        };
+        let extension = Path::new(first).extension().unwrap_or_default();
+        let command = match extension.to_ascii_lowercase().to_str() {
+            Some("py") => Self::new(PYTHON, &words),
+            Some("js" | "mjs" | "cjs") => Self::new("node", &words),
+            _ => Self::new(first, rest),
+        };
+        // In `python server.py` or `npx -y some-server`, the launcher makes a poor name.
+        let launcher = ["python", "python3", "py", "node", "npx", "uvx"].contains(&&*command.name);
+        let launched = command.args.iter().find(|arg| launcher && !arg.starts_with('-'));
+        let name = launched.map_or(command.name.clone(), |arg| stem(Path::new(arg)));
+        Ok(Self { name, ..command })
+    }
+
+    /// Starts the server. Its stdin and stdout are the transport, with the wire view and a
+    /// deadline added. Closing or dropping the transport stops the server.
+    pub fn start(
+        &self,
+        options: &ClientOptions,
+    ) -> Result<impl Transport<RoleClient, Error = io::Error> + use<>> {
+        Ok(self.spawn(options)?.1)
+    }
+
+    /// [`start`](Self::start) and connect, to a server of any age.
+    pub async fn connect<H: ClientHandler + Clone>(
+        &self,
+        handler: H,
+        options: &ClientOptions,
+    ) -> Result<RunningService<RoleClient, H>> {
+        let (process, transport) = self.spawn(options)?;
+        let first_try = handler.clone().serve_with_lifecycle(transport, options.lifecycle()).await;
+        if first_try.is_err() && options.protocol.is_none() && process.hung_up() {
+            // Python's `mcp` before 1.9.4 dies of the question that opens the current protocol.
+            let handshake = ClientLifecycleMode::Initialize;
+            return Ok(handler.serve_with_lifecycle(self.start(options)?, handshake).await?);
+        }
+        Ok(first_try?)
+    }
+
+    fn spawn(&self, options: &ClientOptions) -> Result<(Process, Deadline<wire::Tap<Pipes>>)> {
+        if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
+            bail!("cannot start `{self}`: there is no folder {}", folder.display());
+        }
+        // `npx` is really `npx.cmd` there, which only a search of PATHEXT finds.
+        #[cfg(windows)]
+        let program = &which::which(&self.program).unwrap_or_else(|_| self.program.clone());
+        #[cfg(not(windows))]
+        let program = &self.program;
+
+        let mut command = tokio::process::Command::new(program);
+        command.args(&self.args).env_clear();
+        command.envs(minimal_environment()).envs(self.env.iter().cloned());
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
+        let (process, pipes) = Process::spawn(command, self.show_stderr).map_err(|error| {
+            let program = self.program.display();
+            match error.kind() {
+                io::ErrorKind::NotFound => anyhow!(
+                    "cannot start `{self}`: {program} was not found. Install it, or give its full path"
+                ),
+                _ => anyhow!("cannot start `{self}`: {error}"),
+            }
+        })?;
+        let (command_line, watched) = (self.to_string(), process.clone());
+        let explain = move |what: &str| watched.explain(&command_line, what);
+        Ok((process, Deadline::new(wire::tap(&self.name, pipes), options.patience(), explain)))
+    }
+}
+
+impl fmt::Display for ServerCommand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.program.display())?;
+        self.args.iter().try_for_each(|arg| match arg.contains(' ') {
+            true => write!(f, " \"{arg}\""),
+            false => write!(f, " {arg}"),
+        })
+    }
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}

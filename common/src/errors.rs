@@ -1,0 +1,56 @@
+//! An error as one message for a person.
+
+use std::error::Error;
+
+use rmcp::service::ClientInitializeError;
+use rmcp::{ErrorData, ServiceError};
+
+use crate::deadline::NO_ANSWER;
+
+/// The error and its causes, with rmcp's wrappers put into plain words.
+pub fn describe(error: &anyhow::Error) -> String {
+    with_causes(error.as_ref())
+}
+
+/// The server's own error, if it sent one. Any other failure means that no answer came.
+pub fn refusal(error: &ServiceError) -> Option<&ErrorData> {
+    match error {
+        ServiceError::McpError(error) if error.code != NO_ANSWER => Some(error),
+        _ => None,
+    }
+}
+
+fn with_causes(error: &(dyn Error + 'static)) -> String {
+    if let Some(plain) = in_plain_words(error) {
+        return plain;
+    }
+    let message = error.to_string();
+    match error.source().map(with_causes) {
+        // Some errors already quote their cause.
+        Some(cause) if !message.contains(&cause) => format!("{message}: {cause}"),
+        _ => message,
+    }
+}
+
+fn in_plain_words(error: &(dyn Error + 'static)) -> Option<String> {
+    match error.downcast_ref() {
+        Some(ServiceError::McpError(error)) => return Some(protocol_error(error)),
+        Some(ServiceError::TransportSend(error)) => return Some(with_causes(&*error.error)),
+        _ => {}
+    }
+    match error.downcast_ref()? {
+        ClientInitializeError::JsonRpcError(error) => Some(protocol_error(error)),
+        ClientInitializeError::TransportError { error, .. } => Some(with_causes(&*error.error)),
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => {
+            Some(with_causes(&**fallback))
+        }
+        _ => None,
+    }
+}
+
+fn protocol_error(error: &ErrorData) -> String {
+    match error.code {
+        NO_ANSWER => error.message.to_string(),
+        code => format!("protocol error {}: {}", code.0, error.message),
+    }
+}

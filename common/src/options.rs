@@ -1,0 +1,80 @@
+//! The flags that every client takes.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::transport::Transport;
+use rmcp::{ClientLifecycleMode, RoleClient};
+
+use crate::deadline::Deadline;
+use crate::wire;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Client options", about = None, long_about = None)]
+pub struct ClientOptions {
+    /// Print every message as it passes, on stderr
+    #[arg(long, global = true)]
+    pub wire: bool,
+
+    /// Write the run as a Mermaid sequence diagram
+    #[arg(long, global = true, value_name = "FILE.md")]
+    pub diagram: Option<PathBuf>,
+
+    /// Speak this version of MCP, such as 2025-11-25 [default: the newest that the server knows]
+    #[arg(long, global = true, value_name = "VERSION", value_parser = known_version)]
+    pub protocol: Option<ProtocolVersion>,
+
+    /// How long a server may stay silent [default: 15 to start, 60 for a request]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub timeout: Option<u32>,
+}
+
+impl ClientOptions {
+    /// How a client called `name` introduces itself. Left alone, rmcp would say "rmcp".
+    pub fn identity(&self, name: &str) -> ClientConfig {
+        let me = Implementation::new(name, env!("CARGO_PKG_VERSION"));
+        let handshake = self.protocol.clone().filter(ProtocolVersion::has_initialize);
+        ClientConfig::new(ClientCapabilities::default(), me)
+            .with_protocol_version(handshake.unwrap_or(ProtocolVersion::LATEST_WITH_INITIALIZE))
+    }
+
+    /// How to open the conversation: the current protocol with a fall-back to the
+    /// `initialize` handshake, unless `--protocol` pins one of them.
+    pub fn lifecycle(&self) -> ClientLifecycleMode {
+        match &self.protocol {
+            None => ClientLifecycleMode::Auto {
+                preferred_versions: vec![ProtocolVersion::LATEST],
+                legacy_version: None,
+            },
+            Some(version) if version.has_initialize() => ClientLifecycleMode::Initialize,
+            Some(version) => {
+                ClientLifecycleMode::Discover { preferred_versions: vec![version.clone()] }
+            }
+        }
+    }
+
+    /// Adds the wire view and a deadline to the transport of the server called `name`.
+    pub fn watch<T: Transport<RoleClient> + 'static>(
+        &self,
+        name: &str,
+        transport: T,
+    ) -> impl Transport<RoleClient, Error = T::Error> + use<T> {
+        let server = name.to_owned();
+        let explain = move |what: &str| format!("the server {server} {what}");
+        Deadline::new(wire::tap(name, transport), self.patience(), explain)
+    }
+
+    pub(crate) fn patience(&self) -> Option<Duration> {
+        self.timeout.map(|seconds| Duration::from_secs(seconds.into()))
+    }
+}
+
+fn known_version(text: &str) -> Result<ProtocolVersion, String> {
+    let known = ProtocolVersion::KNOWN_VERSIONS;
+    let found = known.iter().find(|version| version.as_str() == text);
+    found.cloned().ok_or_else(|| {
+        let names: Vec<_> = known.iter().map(ProtocolVersion::as_str).collect();
+        format!("the versions of MCP are {}", names.join(", "))
+    })
+}

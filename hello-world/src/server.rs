@@ -1,0 +1,52 @@
+//! The server: two functions, offered as tools.
+
+use std::sync::LazyLock;
+
+use rmcp::handler::server::{tool::ToolRouter, wrapper::Parameters};
+use rmcp::{ServerHandler, schemars, tool, tool_handler, tool_router};
+use serde::Deserialize;
+
+// A tool's arguments are a struct. It becomes the JSON Schema that clients see, and the
+// doc comments become the descriptions that a model reads.
+#[derive(Deserialize, schemars::JsonSchema)]
+pub struct Greeting {
+    /// Who to greet. Leave it out to greet the world.
+    pub text: Option<String>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+pub struct Numbers {
+    /// The first number.
+    pub a: f64,
+    /// The second number.
+    pub b: f64,
+}
+
+#[derive(Clone)]
+pub struct HelloWorld;
+
+#[tool_router(vis = "pub")]
+impl HelloWorld {
+    /// Say hello to someone, or to the world.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    pub fn hello(Parameters(Greeting { text }): Parameters<Greeting>) -> String {
+        let who = text.filter(|text| !text.is_empty());
+        format!("Hello, {}!", who.as_deref().unwrap_or("World"))
+    }
+
+    /// Add two numbers.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    pub fn plus_tool(Parameters(Numbers { a, b }): Parameters<Numbers>) -> Result<String, String> {
+        let sum = a + b;
+        if !sum.is_finite() {
+            return Err("the sum is too large for a floating-point number".to_owned());
+        }
+        Ok(sum.to_string())
+    }
+}
+
+// The table from tool names to functions. Left to itself, rmcp rebuilds it for every call.
+static TOOLS: LazyLock<ToolRouter<HelloWorld>> = LazyLock::new(HelloWorld::tool_router);
+
+#[tool_handler(name = "hello-world", router = TOOLS)]
+impl ServerHandler for HelloWorld {}
