@@ -1,0 +1,5 @@
+//! What the lessons' own tests cannot reach: servers that misbehave, and odd text.
+
+#[cfg(unix)]
+mod children;
+mod text;

@@ -1,0 +1,25 @@
+use common::{ServerCommand, secrets, show, text};
+
+#[test]
+fn a_secret_is_hidden_before_a_text_is_shortened() {
+    secrets::hide("sk-0123456789abcdef");
+    assert_eq!(text::one_line("key:\n sk-0123456789abcdef and more", 16), "key: [hidden] a…");
+    assert_eq!(show::clean("a sk-0123456789abcdef\r\n\x07\u{202e}"), "a [hidden]\n\\u0007\\u202e");
+}
+
+#[test]
+fn a_target_is_a_command_line_or_a_script() {
+    let command = ServerCommand::parse(r#"npx -y @scope/files "/my notes""#).unwrap();
+    assert_eq!(command.name, "files");
+    assert_eq!(command.args, ["-y", "@scope/files", "/my notes"]);
+
+    let folder = tempfile::tempdir().unwrap();
+    let script = folder.path().join("我的 server.js");
+    std::fs::write(&script, "").unwrap();
+    let command = ServerCommand::parse(script.to_str().unwrap()).unwrap();
+    assert_eq!((command.program.to_str(), &*command.name), (Some("node"), "我的 server"));
+    assert_eq!(command.args, [script.to_str().unwrap()]);
+
+    assert!(ServerCommand::parse("python 'oops").unwrap_err().to_string().contains("quote"));
+    assert!(ServerCommand::parse(" ").unwrap_err().to_string().contains("empty"));
+}
