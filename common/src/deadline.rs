@@ -122,9 +122,7 @@ impl<T: Transport<RoleClient>> Deadline<T> {
         let Awaited { id, opening, .. } = self.awaited.remove(0);
         let limit = if opening { self.to_start } else { self.to_answer };
         if !opening {
-            let params = CancelledNotificationParam::new(Some(id.clone()), Some("timeout".into()));
-            let cancel = CancelledNotification::new(params).into();
-            tokio::spawn(self.inner.send(JsonRpcMessage::notification(cancel)));
+            tokio::spawn(self.inner.send(cancellation(id.clone(), "timeout")));
         }
         let seconds = limit.as_secs();
         self.failure(id, &format!("did not answer in {seconds} s (--timeout SECONDS waits longer)"))
@@ -187,6 +185,11 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Deadline<T> {
     async fn close(&mut self) -> Result<(), T::Error> {
         self.inner.close().await
     }
+}
+
+pub(crate) fn cancellation(id: RequestId, reason: &str) -> ClientJsonRpcMessage {
+    let params = CancelledNotificationParam::new(Some(id), Some(reason.to_owned()));
+    JsonRpcMessage::notification(CancelledNotification::new(params).into())
 }
 
 /// The id of the request that `message` answers, if it is an answer.

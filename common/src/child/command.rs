@@ -10,7 +10,8 @@ use rmcp::transport::Transport;
 use rmcp::{ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient};
 
 use super::minimal_environment;
-use super::process::{Pipes, Process};
+use super::nudge::Nudge;
+use super::process::Process;
 use crate::deadline::Deadline;
 use crate::{ClientOptions, wire};
 
@@ -102,7 +103,10 @@ impl ServerCommand {
         Ok(first_try?)
     }
 
-    fn spawn(&self, options: &ClientOptions) -> Result<(Process, Deadline<wire::Tap<Pipes>>)> {
+    fn spawn(
+        &self,
+        options: &ClientOptions,
+    ) -> Result<(Process, impl Transport<RoleClient, Error = io::Error> + use<>)> {
         if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
             bail!("cannot start `{self}`: there is no folder {}", folder.display());
         }
@@ -129,7 +133,8 @@ impl ServerCommand {
         })?;
         let (command_line, watched) = (self.to_string(), process.clone());
         let explain = move |what: &str| watched.explain(&command_line, what);
-        Ok((process, Deadline::new(wire::tap(&self.name, pipes), options.patience(), explain)))
+        let transport = Nudge::new(wire::tap(&self.name, pipes));
+        Ok((process, Deadline::new(transport, options.patience(), explain)))
     }
 }
 

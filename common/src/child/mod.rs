@@ -2,6 +2,7 @@
 
 mod command;
 mod environment;
+mod nudge;
 mod process;
 
 pub use command::ServerCommand;
