@@ -31,9 +31,7 @@ pub(crate) async fn limit(request: Request, next: Next) -> Response {
             return (StatusCode::REQUEST_TIMEOUT, reason).into_response();
         }
     };
-    let mut response = next
-        .run(Request::from_parts(head, body.clone().into()))
-        .await;
+    let mut response = next.run(Request::from_parts(head, body.clone().into())).await;
     response.extensions_mut().insert(Received(body));
     response
 }

@@ -17,10 +17,7 @@ const MAX_REDIRECTS: usize = 5;
 /// the system's proxy unless `url` [`is_local`], and follows no redirect to another origin.
 pub fn builder(url: &Url) -> ClientBuilder {
     // An error only says that a provider is installed already.
-    #[allow(
-        deprecated,
-        reason = "`ring` has no post-quantum key exchange, but builds quickly"
-    )]
+    #[allow(deprecated, reason = "`ring` has no post-quantum key exchange, but builds quickly")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let builder = reqwest::Client::builder()
         .connect_timeout(CONNECT_TIMEOUT)
@@ -45,6 +42,11 @@ pub fn parse_url(text: &str) -> anyhow::Result<Url> {
         "the URL must start with http:// or https://"
     );
     Ok(url)
+}
+
+/// `url` for a message: without its password and query, where keys hide.
+pub fn without_secrets(url: &Url) -> String {
+    url.origin().ascii_serialization() + url.path()
 }
 
 /// Whether `url` is on this machine or its private network, which a proxy cannot reach.

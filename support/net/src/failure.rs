@@ -7,7 +7,7 @@ use std::io;
 use reqwest::{Response, StatusCode};
 use url::Url;
 
-const MAX_REASON_CHARS: usize = 300;
+const MAX_REASON_BYTES: usize = 300;
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -32,7 +32,7 @@ pub enum Cause {
 
 impl Failure {
     pub fn new(url: &Url, cause: Cause) -> Self {
-        let url = url.origin().ascii_serialization() + url.path();
+        let url = crate::client::without_secrets(url);
         Self { url, cause }
     }
 
@@ -48,13 +48,13 @@ impl Failure {
 
     pub fn status(url: &Url, status: StatusCode, body: &str) -> Self {
         let is_page = body.trim_start().starts_with('<');
-        let words = body.split_whitespace().filter(|_| !is_page);
-        let text = words.flat_map(|word| word.chars().chain([' ']));
-        let reason: String = text
-            .filter(|c| !c.is_control())
-            .take(MAX_REASON_CHARS)
-            .collect();
-        Self::new(url, Cause::Status(status, reason.trim_end().to_owned()))
+        // Whole words only: half of an echoed token would no longer be recognised and hidden.
+        let mut length = 0;
+        let words = body.split_whitespace().take_while(|word| {
+            length += word.len() + 1;
+            !is_page && length <= MAX_REASON_BYTES
+        });
+        Self::new(url, Cause::Status(status, words.collect::<Vec<_>>().join(" ")))
     }
 
     /// Turns the outcome of `send` into a successful response or a failure.
@@ -64,11 +64,7 @@ impl Failure {
             return Ok(response);
         }
         let start = response.chunk().await.ok().flatten().unwrap_or_default();
-        Err(Self::status(
-            url,
-            response.status(),
-            &String::from_utf8_lossy(&start),
-        ))
+        Err(Self::status(url, response.status(), &String::from_utf8_lossy(&start)))
     }
 
     /// Whether something answers at this URL, but perhaps over the other HTTP transport.
@@ -85,10 +81,7 @@ impl Display for Failure {
         let url = &self.url;
         match &self.cause {
             Cause::NothingListens => {
-                write!(
-                    f,
-                    "nothing is listening at {url}. Check the port, or start the server"
-                )
+                write!(f, "nothing is listening at {url}. Check the port, or start the server")
             }
             Cause::Network(why) => write!(
                 f,

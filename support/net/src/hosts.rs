@@ -48,9 +48,7 @@ impl Hosts {
         // Only browsers send an Origin, so a request without one passes.
         for origin in headers.get_all(ORIGIN) {
             let origin = origin.as_bytes();
-            let authority = origin
-                .strip_prefix(b"http://")
-                .or(origin.strip_prefix(b"https://"));
+            let authority = origin.strip_prefix(b"http://").or(origin.strip_prefix(b"https://"));
             if !authority.is_some_and(|authority| self.contains(authority)) {
                 let reason = "Web pages from that Origin may not call this server.";
                 return Err((StatusCode::FORBIDDEN, reason));
@@ -62,9 +60,7 @@ impl Hosts {
     fn contains(&self, authority: &[u8]) -> bool {
         !authority.contains(&b'@')
             && Authority::try_from(authority).is_ok_and(|authority| {
-                self.0
-                    .iter()
-                    .any(|host| host.eq_ignore_ascii_case(authority.host()))
+                self.0.iter().any(|host| host.eq_ignore_ascii_case(authority.host()))
             })
     }
 }
@@ -95,23 +91,12 @@ mod tests {
     fn names_that_only_look_like_loopback_are_refused() {
         let hosts = Hosts::loopback();
         for name in ["localhost", "LocalHost:8000", "127.0.0.1:1", "[::1]:8000"] {
-            assert!(
-                passes(&hosts, name, Some(&format!("http://{name}"))),
-                "{name}"
-            );
+            assert!(passes(&hosts, name, Some(&format!("http://{name}"))), "{name}");
         }
-        for name in [
-            "localhost.example",
-            "127.0.0.1.example:80",
-            "a@localhost",
-            "a/localhost",
-            "",
-        ] {
+        for name in ["localhost.example", "127.0.0.1.example:80", "a@localhost", "a/localhost", ""]
+        {
             assert!(!passes(&hosts, name, None), "{name}");
-            assert!(
-                !passes(&hosts, "localhost", Some(&format!("http://{name}"))),
-                "{name}"
-            );
+            assert!(!passes(&hosts, "localhost", Some(&format!("http://{name}"))), "{name}");
         }
         assert!(!passes(&hosts, "localhost", Some("null")));
         assert!(Hosts::loopback().check(&HeaderMap::new()).is_err());

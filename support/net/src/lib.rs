@@ -6,6 +6,7 @@ mod failure;
 mod hosts;
 mod listener;
 pub mod log;
+mod token;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ pub use body::{MAX_BODY_BYTES, MAX_DEPTH, MAX_VALUES};
 pub use failure::{Cause, Failure};
 pub use hosts::{Hosts, own_addresses};
 pub use listener::{STALL_TIMEOUT, listen, serve};
+pub use token::Token;
 
 /// Lets a request reach `router` only if its `Host` and `Origin` are among `hosts` and its
 /// body is within the limits.

@@ -1,6 +1,7 @@
 //! One line about each request: its method, status and MCP headers.
 
 use std::fmt::{self, Display};
+use std::io::{IsTerminal, Write, stderr};
 
 use axum::Router;
 use axum::extract::Request;
@@ -11,14 +12,23 @@ use serde_json::Value;
 
 use crate::body::Received;
 
-/// Logs every request at level `info`. If that level is off, `router` is left as it is.
+/// Writes a line of the server's log: under `RUST_LOG=info`, or else if stderr is a terminal.
+pub fn line(text: &str) {
+    if tracing::enabled!(tracing::Level::INFO) {
+        tracing::info!("{text}");
+    } else if stderr().is_terminal() {
+        let _ = writeln!(stderr(), "{text}");
+    }
+}
+
+/// Logs a [`line`] for every request. If nobody would see it, `router` is left as it is.
 pub fn requests(router: Router) -> Router {
-    if !tracing::enabled!(tracing::Level::INFO) {
+    if !tracing::enabled!(tracing::Level::INFO) && !stderr().is_terminal() {
         return router;
     }
     router.layer(from_fn(async |request: Request, next: Next| {
         let (response, exchange) = Exchange::watch(request, next).await;
-        tracing::info!("{exchange}");
+        line(&exchange.to_string());
         response
     }))
 }
@@ -47,25 +57,11 @@ impl Exchange {
         let body = body.and_then(|body| serde_json::from_slice::<Value>(&body.0).ok());
         let message = body.and_then(|body| body["method"].as_str().map(printable));
         let mut returned = mcp_headers(response.headers());
-        if let Some(Ok(kind)) = response
-            .headers()
-            .get(CONTENT_TYPE)
-            .map(|kind| kind.to_str())
-        {
+        if let Some(Ok(kind)) = response.headers().get(CONTENT_TYPE).map(|kind| kind.to_str()) {
             returned.insert(0, kind.to_owned());
         }
         let status = response.status();
-        (
-            response,
-            Self {
-                method,
-                path,
-                message,
-                sent,
-                status,
-                returned,
-            },
-        )
+        (response, Self { method, path, message, sent, status, returned })
     }
 }
 
@@ -79,23 +75,12 @@ impl Display for Exchange {
         if let Some(message) = &self.message {
             write!(f, " {message}")?;
         }
-        write!(
-            f,
-            "{} -> {}{}",
-            list(&self.sent),
-            self.status,
-            list(&self.returned)
-        )
+        write!(f, "{} -> {}{}", list(&self.sent), self.status, list(&self.returned))
     }
 }
 
 fn mcp_headers(headers: &HeaderMap) -> Vec<String> {
-    let names = [
-        "mcp-protocol-version",
-        "mcp-method",
-        "mcp-name",
-        "mcp-session-id",
-    ];
+    let names = ["mcp-protocol-version", "mcp-method", "mcp-name", "mcp-session-id"];
     let line = |name| {
         let value = headers.get(name)?.to_str().ok()?;
         Some(match name {
