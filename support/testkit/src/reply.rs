@@ -139,10 +139,7 @@ impl Reply {
         if let (false, Some(body)) = (streamed, self.unstreamed.clone()) {
             return Self::raw(200, "application/json", body).send(socket, false);
         }
-        let mut head = format!(
-            "HTTP/1.1 {} \r\ntransfer-encoding: chunked\r\n",
-            self.status
-        );
+        let mut head = format!("HTTP/1.1 {} \r\ntransfer-encoding: chunked\r\n", self.status);
         for (name, value) in &self.headers {
             head += &format!("{name}: {value}\r\n");
         }

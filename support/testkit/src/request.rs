@@ -39,10 +39,7 @@ impl Request {
 
     /// The names of the tools on offer.
     pub fn tool_names(&self) -> Vec<&str> {
-        list(&self.body["tools"])
-            .iter()
-            .map(|tool| text(&tool["function"]["name"]))
-            .collect()
+        list(&self.body["tools"]).iter().map(|tool| text(&tool["function"]["name"])).collect()
     }
 
     /// The next request on a connection, or `None` once the client has gone.
@@ -60,19 +57,9 @@ impl Request {
             let value = String::from_utf8_lossy(header.value).into_owned();
             (header.name.to_lowercase(), value)
         });
-        let mut request = Self {
-            path: parsed.path?.to_owned(),
-            headers: headers.collect(),
-            body: Value::Null,
-        };
-        let mut body = vec![
-            0;
-            request
-                .header("content-length")
-                .unwrap_or("0")
-                .parse()
-                .ok()?
-        ];
+        let mut request =
+            Self { path: parsed.path?.to_owned(), headers: headers.collect(), body: Value::Null };
+        let mut body = vec![0; request.header("content-length").unwrap_or("0").parse().ok()?];
         connection.read_exact(&mut body).ok()?;
         request.body = serde_json::from_slice(&body).unwrap_or_default();
         Some(request)

@@ -1,0 +1,134 @@
+//! Mends the body of a reply into the tidy event stream that `async-openai` expects.
+//!
+//! Left alone, it takes a stream that just stops, an HTML page or a reply that was not streamed
+//! for an empty success. Here each of them becomes an event that says what happened.
+
+use std::convert::Infallible;
+use std::mem;
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::in_short;
+
+/// The field of the event that stands for `data: [DONE]`, which `async-openai` would swallow.
+pub(crate) const DONE: &str = "end_of_stream";
+
+const MAX_REPLY_MIB: usize = 32;
+
+/// A connection can be used again only if its body was read to the end, which follows `[DONE]`.
+const WAIT_FOR_END: Duration = Duration::from_millis(50);
+
+pub(super) fn mend(response: reqwest::Response) -> reqwest::Response {
+    let events = stream::unfold(Some((response, Mender::default())), |state| async {
+        let (mut response, mut mender) = state?;
+        if mender.over {
+            let _ = timeout(WAIT_FOR_END, response.chunk()).await;
+            return None;
+        }
+        Some(match response.chunk().await {
+            Ok(Some(bytes)) => (mender.push(&bytes), Some((response, mender))),
+            // Whether enough had arrived by then is for the reader of the events to say.
+            Ok(None) | Err(_) => (mender.finish(), None),
+        })
+    });
+    let body = events
+        .flat_map(stream::iter)
+        .map(|event| Ok::<_, Infallible>(format!("data: {event}\n\n")));
+    http::Response::new(reqwest::Body::wrap_stream(body)).into()
+}
+
+/// Takes bytes as they come, and gives the JSON of each event.
+#[derive(Default)]
+pub(crate) struct Mender {
+    size: usize,
+    line: Vec<u8>,
+    /// The `data:` lines of an event that is not valid JSON yet.
+    data: String,
+    /// Lines that belong to no event: a whole JSON reply, or an error page.
+    stray: String,
+    events: Vec<Value>,
+    streaming: bool,
+    over: bool,
+}
+
+impl Mender {
+    pub fn push(&mut self, bytes: &[u8]) -> Vec<Value> {
+        self.size += bytes.len();
+        if self.size > MAX_REPLY_MIB << 20 {
+            self.fail(format!("the reply is larger than the limit of {MAX_REPLY_MIB} MiB"));
+        }
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+            self.line.extend_from_slice(piece);
+            if piece.ends_with(b"\n") {
+                self.end_line();
+            }
+        }
+        mem::take(&mut self.events)
+    }
+
+    pub fn finish(mut self) -> Vec<Value> {
+        self.end_line();
+        if let Ok(event) = serde_json::from_str(&self.data) {
+            self.events.push(event);
+        }
+        match serde_json::from_str::<Value>(&self.stray) {
+            _ if self.over || self.stray.is_empty() => {}
+            Ok(reply) if reply["choices"].is_array() || !reply["error"].is_null() => {
+                self.events.push(reply)
+            }
+            _ if self.streaming => {}
+            _ => self.fail(format!(
+                "this is not a chat reply, so check the base URL: {}",
+                in_short(&self.stray)
+            )),
+        }
+        self.events
+    }
+
+    fn end_line(&mut self) {
+        let bytes = mem::take(&mut self.line);
+        let line = String::from_utf8_lossy(&bytes);
+        let line = line.trim_start_matches('\u{feff}').trim();
+        match line.split_once(':') {
+            _ if self.over => {}
+            Some(("data", data)) => self.add_data(data.trim_start()),
+            Some(("" | "event" | "id" | "retry", _)) => {}
+            _ if line.is_empty() => self.end_event(),
+            _ => self.stray.extend([line, "\n"]),
+        }
+    }
+
+    fn add_data(&mut self, data: &str) {
+        self.streaming = true;
+        if data == "[DONE]" {
+            self.end_event();
+            self.events.push(json!({DONE: true}));
+            self.over = true;
+        } else if !self.data.is_empty() {
+            self.data.extend(["\n", data]);
+        } else if let Ok(event) = serde_json::from_str(data) {
+            // Not every server leaves a blank line between events.
+            self.events.push(event);
+        } else if data.starts_with('{') {
+            self.data = data.into();
+        }
+    }
+
+    fn end_event(&mut self) {
+        let data = mem::take(&mut self.data);
+        match serde_json::from_str(&data) {
+            Ok(event) => self.events.push(event),
+            Err(_) if data.is_empty() => {}
+            // Skipping it would leave a hole in the answer.
+            Err(_) => self.fail("a part of the reply is not valid JSON".into()),
+        }
+    }
+
+    fn fail(&mut self, reason: String) {
+        self.events.push(json!({"error": reason}));
+        self.over = true;
+    }
+}

@@ -1,0 +1,207 @@
+//! Why a request failed, whether to try again, and what the user should change.
+
+use std::error::Error;
+use std::time::{Duration, SystemTime};
+use std::{fmt, iter};
+
+use async_openai::error::OpenAIError;
+use reqwest::StatusCode;
+use reqwest::header::RETRY_AFTER;
+use serde_json::Value;
+
+use crate::settings::Endpoint;
+
+const MAX_RETRIES: u32 = 3;
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const MAX_ERROR_BYTES: usize = 64 * 1024;
+const MAX_REASON_CHARS: usize = 300;
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    kind: Kind,
+    /// In the provider's own words.
+    reason: String,
+    retry_after: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Unreachable,
+    Status(StatusCode),
+    /// The status said OK, and then the body said otherwise.
+    InReply,
+}
+
+impl Failure {
+    fn new(kind: Kind, reason: &str) -> Self {
+        Self { kind, reason: in_short(reason), retry_after: None }
+    }
+
+    pub(super) async fn refusal(mut response: reqwest::Response) -> Self {
+        let mut body = Vec::new();
+        while body.len() < MAX_ERROR_BYTES
+            && let Ok(Some(bytes)) = response.chunk().await
+        {
+            body.extend_from_slice(&bytes);
+        }
+        let body = String::from_utf8_lossy(&body);
+        let json = serde_json::from_str(body.trim_start_matches("data:"));
+        let reason = json.map_or_else(|_| body.to_string(), |json| reason(&json));
+        let retry_after = response.headers().get(RETRY_AFTER);
+        Self {
+            retry_after: retry_after.and_then(|value| parse_wait(value.to_str().ok()?)),
+            ..Self::new(Kind::Status(response.status()), &reason)
+        }
+    }
+
+    /// The failure that a chunk of a successful response reports, if any.
+    pub fn inside(chunk: &Value) -> Option<Self> {
+        let is_set = |error: &Value| match error {
+            Value::String(text) => !text.is_empty(),
+            Value::Object(fields) => !fields.is_empty(),
+            _ => false,
+        };
+        let bare =
+            chunk["choices"].is_null() && chunk["message"].is_string() && !chunk["code"].is_null();
+        let failed =
+            [chunk, &chunk["choices"][0]].into_iter().find(|part| bare || is_set(&part["error"]));
+        failed.map(|part| Self::new(Kind::InReply, &reason(part)))
+    }
+
+    /// How long to wait before trying again, if that can help.
+    pub fn wait_before_retry(&self, retries_so_far: u32) -> Option<Duration> {
+        let busy =
+            matches!(self.kind, Kind::Status(status) if matches!(status.as_u16(), 429 | 503 | 529));
+        let wait = self.retry_after.unwrap_or(FIRST_WAIT * 2u32.pow(retries_so_far));
+        let worthwhile = busy && !self.is_about_money() && wait <= LONGEST_WAIT;
+        (worthwhile && retries_so_far < MAX_RETRIES).then_some(wait)
+    }
+
+    /// The whole message for the user: what happened, and what to change.
+    pub fn explain(&self, endpoint: &Endpoint) -> anyhow::Error {
+        let address = endpoint.address();
+        let what = match self.kind {
+            Kind::Unreachable => format!("could not reach the model at {address}"),
+            Kind::Status(_) => format!("the model at {address} refused the request"),
+            Kind::InReply => format!("the reply from {address} failed"),
+        };
+        anyhow::anyhow!("{what}: {self}\n{}", self.advice(endpoint))
+    }
+
+    fn advice(&self, endpoint: &Endpoint) -> String {
+        let Endpoint { preset, url_name, key_name, .. } = endpoint;
+        let status = match self.kind {
+            Kind::Unreachable => {
+                return format!("{} The address is set by {url_name}.", preset.if_unreachable);
+            }
+            Kind::Status(status) => status.as_u16(),
+            Kind::InReply => 200,
+        };
+        let model = endpoint.model.as_deref().unwrap_or_default();
+        match (status, self.retry_after) {
+            _ if status == 402 || self.is_about_money() => {
+                "The account is out of credit. Top it up, or set LLM_PROVIDER=local to use no key.".into()
+            }
+            (401 | 403, _) if endpoint.key.is_none() => format!("No key was sent. Set {key_name}."),
+            (401 | 403, _) => format!("Check the key in {key_name}. {}", preset.if_unauthorized),
+            (429 | 500.., Some(wait)) if wait > LONGEST_WAIT => {
+                format!("The server asks for a wait of {} seconds. Try again after that.", wait.as_secs())
+            }
+            (429, _) => "Too many requests for this account. Wait a little, then try again.".into(),
+            _ if status == 413 || self.mentions(&["context_length", "context length", "context size", "context window", "too long"]) => {
+                "The conversation is too long for this model. Start a new one (/clear in a chat), or ask for less.".into()
+            }
+            (400 | 422, _) if self.mentions(&["reasoning_effort"]) => {
+                "Set the effort that this model needs, as in LLM_EXTRA_BODY={\"reasoning_effort\": \"none\"}; null leaves the field out.".into()
+            }
+            _ if self.mentions(&["support tools", "support tool", "support function", "tool choice", "--jinja"]) => {
+                "This model or server has no function calling. Try --tool-mode prompt.".into()
+            }
+            (404 | 405, _) => format!(
+                "Check the model name (LLM_MODEL, now \"{model}\") and the base URL ({url_name}; most end in /v1). {}",
+                preset.if_not_found
+            ),
+            (500.., _) => format!("The server or a proxy in front of it is in trouble. Try again later, or check {url_name}."),
+            (200, _) => format!("Ask again. If it keeps happening, check {url_name} and LLM_MODEL."),
+            _ => format!("Check the model name (LLM_MODEL, now \"{model}\") and LLM_EXTRA_BODY. --wire shows the request."),
+        }
+        .trim_end()
+        .into()
+    }
+
+    /// OpenAI reports an empty account as 429, and DashScope as 400.
+    fn is_about_money(&self) -> bool {
+        self.mentions(&["insufficient_quota", "insufficient balance", "arrearage", "余额不足"])
+    }
+
+    fn mentions(&self, phrases: &[&str]) -> bool {
+        let reason = self.reason.to_lowercase();
+        phrases.iter().any(|phrase| reason.contains(phrase))
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Kind::Status(status) = self.kind else {
+            return f.write_str(&self.reason);
+        };
+        let status =
+            format!("HTTP {} {}", status.as_u16(), status.canonical_reason().unwrap_or_default());
+        match self.reason.as_str() {
+            "" => f.write_str(status.trim_end()),
+            reason => write!(f, "{}: {reason}", status.trim_end()),
+        }
+    }
+}
+
+impl Error for Failure {}
+
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        // The innermost cause is the one in plain words, such as "Connection refused".
+        let error = error.without_url();
+        let cause = iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last();
+        Self::new(Kind::Unreachable, &cause.unwrap_or(&error).to_string())
+    }
+}
+
+impl From<OpenAIError> for Failure {
+    fn from(error: OpenAIError) -> Self {
+        match error {
+            OpenAIError::Reqwest(error) => error.into(),
+            OpenAIError::Boxed(error) => match error.downcast() {
+                Ok(failure) => *failure,
+                Err(error) => Self::new(Kind::InReply, &error.to_string()),
+            },
+            error => Self::new(Kind::InReply, &error.to_string()),
+        }
+    }
+}
+
+/// The message in an error body, whichever envelope it comes in, after its code.
+fn reason(body: &Value) -> String {
+    let body = body.get(0).unwrap_or(body);
+    let error = body.get("error").filter(|error| error.is_object()).unwrap_or(body);
+    let first = |names: &[&str]| names.iter().find_map(|name| error[name].as_str());
+    match (first(&["code", "type"]), first(&["message", "msg", "detail", "error"])) {
+        (Some(code), Some(message)) => format!("[{code}] {message}"),
+        (None, Some(message)) => message.into(),
+        (_, None) => error.to_string(),
+    }
+}
+
+/// `Retry-After` is a number of seconds, or a date.
+fn parse_wait(value: &str) -> Option<Duration> {
+    match value.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok(),
+    }
+}
+
+/// One short line of someone else's text. Of an HTML page, that is its title.
+pub(crate) fn in_short(text: &str) -> String {
+    let page = Some(text).filter(|text| text.trim_start().starts_with('<'));
+    let title = page.and_then(|page| page.split_once("<title>")?.1.split_once("</title>"));
+    common::text::one_line(title.map_or(text, |(title, _)| title), MAX_REASON_CHARS)
+}

@@ -1,0 +1,93 @@
+//! Tool calling for models without it: tools go into the system prompt, calls come back as text.
+
+use serde_json::{Deserializer, Value};
+
+use crate::{Call, Object, Tool, request};
+
+/// Each false start costs a parse, so a reply full of them could take quadratic time.
+const MAX_FALSE_STARTS: usize = 1000;
+
+pub(crate) fn instructions(tools: &[Tool]) -> String {
+    let tools: Vec<String> = tools.iter().map(|tool| request::function(tool).to_string()).collect();
+    format!(
+        "You can use these tools:\n{}\n\n\
+         To use a tool, reply with only this JSON and nothing else:\n\
+         {{\"tool\": \"tool name\", \"arguments\": {{\"parameter name\": \"value\"}}}}\n\
+         You will then be given the result. If you need no tool, answer in plain words.",
+        tools.join("\n")
+    )
+}
+
+pub(crate) fn result(tool: &str, text: &str) -> String {
+    format!("Result of the tool {tool}:\n{text}")
+}
+
+/// The calls in a reply, wherever they stand: bare, in a list, in a code fence or amid prose.
+pub(crate) fn find_calls(text: &str, tools: &[Tool]) -> Vec<Call> {
+    let mut calls = Vec::new();
+    let mut rest = text;
+    let mut false_starts = 0;
+    while let Some(start) = rest.find(['{', '<']) {
+        rest = &rest[start..];
+        if let Some(thought) = rest.strip_prefix("<think>") {
+            // What the model drafts while thinking is not yet a call.
+            rest = thought.split_once("</think>").map_or("", |(_, after)| after);
+        } else if let Some(after) = rest.strip_prefix("</think>") {
+            // Some chat templates write the opening tag themselves, so the reply lacks it.
+            calls.clear();
+            rest = after;
+        } else if rest.starts_with('<') {
+            rest = &rest[1..];
+        } else {
+            let mut values = Deserializer::from_str(rest).into_iter::<Object>();
+            if let Some(Ok(object)) = values.next() {
+                calls.extend(as_call(&object, tools));
+                rest = &rest[values.byte_offset()..];
+            } else if let Some(name) = attempted_tool(rest) {
+                // Keep a broken call, so that the model hears what was wrong with it. Where it
+                // ends is unknown, so nothing that follows can be taken for a call of its own.
+                let (written, after) = rest.split_at(rest.find("</think>").unwrap_or(rest.len()));
+                calls.push(call(&name, written.into()));
+                rest = after;
+            } else if false_starts < MAX_FALSE_STARTS {
+                false_starts += 1;
+                rest = &rest[1..];
+            } else {
+                break;
+            }
+        }
+    }
+    calls
+}
+
+fn as_call(object: &Object, tools: &[Tool]) -> Option<Call> {
+    let arguments = ["arguments", "parameters", "args"].iter().find_map(|key| object.get(*key));
+    let offered = |name: &str| tools.iter().any(|tool| tool.name == name);
+    let name = match (object.get("tool"), object.get("name")) {
+        // `{"tool": "hammer", "price": 5}` is an answer that happens to have a "tool".
+        (Some(Value::String(name)), _) if arguments.is_some() => name,
+        (Some(Value::String(name)), _) if object.len() == 1 && offered(name) => name,
+        // Models trained on function calling fall back into its spelling.
+        (None, Some(Value::String(name))) if object.contains_key("arguments") && offered(name) => {
+            name
+        }
+        _ => return None,
+    };
+    Some(call(name, arguments.map(Value::to_string).unwrap_or_default()))
+}
+
+/// The name in text that starts like a call: `{"tool": "name"`.
+fn attempted_tool(text: &str) -> Option<String> {
+    let mut rest = text;
+    for expected in ["{", "\"tool\"", ":"] {
+        rest = rest.strip_prefix(expected)?.trim_start();
+    }
+    Deserializer::from_str(rest).into_iter().next()?.ok()
+}
+
+fn call(name: &str, arguments: String) -> Call {
+    Call { name: name.into(), arguments, ..Call::default() }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,240 @@
+//! Works out which model to use, and which key may be sent where.
+
+mod env_file;
+mod presets;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use common::secrets;
+use reqwest::Url;
+
+use self::presets::{CUSTOM, PRESETS, Preset};
+use self::values::{Setting, Values};
+use crate::Object;
+
+/// Long enough for a model that thinks first, or one that runs on a slow laptop.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Not `Debug`, so that a key cannot end up in a log.
+pub struct Settings {
+    pub(crate) source: Source,
+    /// Which settings led to this model.
+    pub(crate) why: String,
+    pub(crate) extra_body: Object,
+    pub(crate) timeout: Duration,
+}
+
+pub(crate) enum Source {
+    Embedded(Embedded),
+    Remote(Endpoint),
+}
+
+#[cfg_attr(not(feature = "local-model"), allow(dead_code))]
+pub(crate) struct Embedded {
+    pub local_dir: Option<PathBuf>,
+    pub hf_endpoint: Option<String>,
+    pub hf_home: Option<PathBuf>,
+}
+
+pub(crate) struct Endpoint {
+    pub preset: &'static Preset,
+    pub url: Url,
+    pub key: Option<String>,
+    pub model: Option<String>,
+    /// The settings to name when the URL or the key turns out to be wrong.
+    pub url_name: &'static str,
+    pub key_name: &'static str,
+}
+
+impl Settings {
+    /// Reads the environment, then `./.env`. The file never enters the process's environment.
+    pub fn load() -> Result<Self> {
+        let environment = env::vars_os()
+            .map(|(name, value)| (name.display().to_string(), value.display().to_string()));
+        let mut settings = Self::new(environment.collect(), env_file::read(Path::new(".env"))?)?;
+        // Notepad adds the ending, and Explorer hides it.
+        if Path::new(".env.txt").exists() && !Path::new(".env").exists() {
+            settings.why += "; .env.txt is not read until you rename it to .env";
+        }
+        Ok(settings)
+    }
+
+    /// From these values alone, as if they were the whole environment.
+    pub fn from_values(values: &[(&str, &str)]) -> Result<Self> {
+        let values = values.iter().map(|(name, value)| (name.to_string(), value.to_string()));
+        Self::new(values.collect(), Vec::new())
+    }
+
+    fn new(environment: Vec<(String, String)>, file: Vec<(String, String)>) -> Result<Self> {
+        let values = Values::new(environment, file);
+        let provider_keys = PRESETS.iter().flat_map(|preset| preset.key_names);
+        for name in provider_keys.chain(&["LLM_API_KEY"]) {
+            values.all(name).for_each(|key| secrets::hide(key.value));
+        }
+        let (preset, mut why) = choose_preset(&values)?;
+        let source = match preset {
+            Some(preset) => Source::Remote(Endpoint::resolve(preset, &values, &mut why)?),
+            None => {
+                let text = |name| values.get(name).map(|setting| setting.text()).transpose();
+                Source::Embedded(Embedded {
+                    local_dir: text("LLM_LOCAL_DIR")?.map(PathBuf::from),
+                    hf_endpoint: text("HF_ENDPOINT")?,
+                    hf_home: text("HF_HOME")?.map(PathBuf::from),
+                })
+            }
+        };
+        Ok(Self {
+            source,
+            why,
+            extra_body: values.get("LLM_EXTRA_BODY").map_or(Ok(Object::new()), extra_body)?,
+            timeout: values.get("LLM_TIMEOUT").map_or(Ok(DEFAULT_TIMEOUT), timeout)?,
+        })
+    }
+}
+
+/// The preset and the reason for it. `None` is the embedded model.
+fn choose_preset(values: &Values) -> Result<(Option<&'static Preset>, String)> {
+    let url = values.get("LLM_BASE_URL");
+    if let Some(provider) = values.get("LLM_PROVIDER") {
+        let name = provider.value.to_lowercase();
+        let why = format!("chosen by {provider}");
+        match PRESETS.iter().find(|preset| preset.name == name) {
+            Some(preset) => return Ok((Some(preset), why)),
+            None if name != "local" => {
+                let names: Vec<_> = PRESETS.iter().map(|preset| preset.name).collect();
+                bail!(
+                    "{provider} must be one of: local, {}. For any other provider, remove it \
+                     and set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL.",
+                    names.join(", ")
+                );
+            }
+            None if provider.from_file && url.is_some_and(|url| !url.from_file) => {}
+            None => return Ok((None, why)),
+        }
+    }
+    if let Some(setting) = url {
+        let url = setting.url()?;
+        let preset = PRESETS.iter().find(|preset| is_home_of(preset, &url));
+        return Ok((Some(preset.unwrap_or(&CUSTOM)), format!("chosen by {setting}")));
+    }
+    let keys = PRESETS.iter().filter_map(|preset| Some((preset, values.any(preset.key_names)?)));
+    match keys.collect::<Vec<_>>().as_slice() {
+        [(preset, key)] => Ok((Some(preset), format!("chosen by {key}"))),
+        [] => match values.get("LLM_API_KEY") {
+            Some(key) => bail!(
+                "there is {key}, but nothing says whose key it is. Set LLM_BASE_URL or LLM_PROVIDER too."
+            ),
+            None => Ok((None, "no key or LLM_BASE_URL is set".into())),
+        },
+        several => {
+            let keys: Vec<_> = several.iter().map(|(_, key)| key.to_string()).collect();
+            let choices: Vec<_> =
+                several.iter().map(|(preset, _)| format!("LLM_PROVIDER={}", preset.name)).collect();
+            bail!(
+                "there are keys for several providers: {}. Choose one with {}.",
+                keys.join(", "),
+                choices.join(" or ")
+            )
+        }
+    }
+}
+
+fn is_home_of(preset: &Preset, url: &Url) -> bool {
+    Url::parse(preset.base_url).is_ok_and(|home| home.origin() == url.origin())
+}
+
+impl Endpoint {
+    fn resolve(preset: &'static Preset, values: &Values, why: &mut String) -> Result<Self> {
+        let any_url = values.get("LLM_BASE_URL");
+        let moved_by = any_url.or(values.get(preset.url_name));
+        let mut url = match moved_by {
+            Some(setting) => setting.url()?,
+            None => Url::parse(preset.base_url)?,
+        };
+        if url.path() == "/" && preset.base_url.ends_with("/v1") && preset.key_names.is_empty() {
+            // Ollama's own documents give its address without the path.
+            url.set_path("/v1");
+        }
+        url.password().into_iter().for_each(secrets::hide);
+        let at_home = is_home_of(preset, &url);
+
+        // A provider's key goes to that provider's URL. LLM_BASE_URL has a key of its own.
+        let (own_key, any_key) = (values.any(preset.key_names), values.get("LLM_API_KEY"));
+        let key = match any_url {
+            Some(_) => any_key.or(own_key.filter(|_| at_home)),
+            None if preset.key_names.is_empty() => None,
+            None => own_key.or(any_key),
+        };
+        match (key, moved_by, preset.key_names) {
+            // Anyone can leave a .env in a folder. It must not redirect a key that is not its own.
+            (Some(key), Some(url), _) if url.from_file && !key.from_file && !at_home => bail!(
+                "{key} was not sent to the address that {url} gives, because that file may not be \
+                 yours. If you trust the address, set both in the same place."
+            ),
+            (None, _, [name, ..]) if at_home => {
+                bail!("the provider {} needs a key. Set {name}.", preset.name)
+            }
+            (None, Some(_), _) => {
+                if let Some(unused) = PRESETS.iter().find_map(|preset| values.any(preset.key_names))
+                {
+                    *why += &format!(
+                        "; {} is not sent there, as it is for its own provider only (this URL's key goes in LLM_API_KEY)",
+                        unused.name
+                    );
+                }
+            }
+            _ => {}
+        }
+        let model = values.get("LLM_MODEL").map(|model| model.text()).transpose()?;
+        Ok(Self {
+            preset,
+            url,
+            key: key.map(|key| key.key()).transpose()?,
+            model: model.or(preset.model.map(String::from)),
+            url_name: moved_by.map_or(preset.url_name, |url| url.name),
+            key_name: key.map_or("LLM_API_KEY", |key| key.name),
+        })
+    }
+
+    #[cfg(feature = "local-model")]
+    pub fn custom(url: Url, key: &str, model: &str) -> Self {
+        Self {
+            preset: &CUSTOM,
+            url,
+            key: Some(key.into()),
+            model: Some(model.into()),
+            url_name: CUSTOM.url_name,
+            key_name: "LLM_API_KEY",
+        }
+    }
+
+    /// The URL for messages, without a password or a query, which may be secret.
+    pub fn address(&self) -> String {
+        self.url.origin().ascii_serialization() + self.url.path().trim_end_matches('/')
+    }
+}
+
+fn extra_body(setting: Setting) -> Result<Object> {
+    let fields: Object = serde_json::from_str(setting.value).ok().with_context(|| {
+        format!("{setting} must be a JSON object, such as {{\"temperature\": 0}}. In a shell, put single quotes around it.")
+    })?;
+    if let Some(field) = ["messages", "tools"].iter().find(|field| fields.contains_key(**field)) {
+        bail!(
+            "{setting} cannot set \"{field}\", which the conversation fills in. Remove that field."
+        );
+    }
+    Ok(fields)
+}
+
+fn timeout(setting: Setting) -> Result<Duration> {
+    let seconds = setting.value.parse().ok().filter(|seconds| *seconds > 0.0);
+    seconds
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .with_context(|| format!("{setting} must be a number of seconds above zero, such as 120."))
+}
