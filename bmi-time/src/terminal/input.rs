@@ -1,0 +1,79 @@
+//! Reads a chat's lines: with editing and history on a terminal, and plainly from a pipe.
+
+use std::io::{self, BufRead, IsTerminal, Read};
+
+use anyhow::{Result, ensure};
+use common::show;
+use rustyline::error::ReadlineError;
+use rustyline::{Behavior, Config, DefaultEditor};
+use tokio::task::spawn_blocking;
+
+const PROMPT: &str = "> ";
+const EXIT_WORDS: [&str; 6] = ["/bye", "/exit", "/quit", "exit", "quit", "退出"];
+const MAX_LINE_BYTES: u64 = 1 << 20;
+
+#[derive(Default)]
+pub struct Input {
+    history: Vec<String>,
+}
+
+impl Input {
+    /// Whether a person is typing.
+    pub fn is_terminal() -> bool {
+        io::stdin().is_terminal()
+    }
+
+    /// The next line that is not blank, trimmed. `None` means that the chat is over.
+    pub async fn next(&mut self) -> Result<Option<String>> {
+        loop {
+            // On a thread of its own, so that servers are still listened to in the meantime.
+            let history = self.history.clone();
+            let read = move || if Self::is_terminal() { typed(&history) } else { piped() };
+            let Some(line) = spawn_blocking(read).await?? else {
+                return Ok(None);
+            };
+            let line = line.trim_start_matches('\u{feff}').trim();
+            if EXIT_WORDS.iter().any(|word| line.eq_ignore_ascii_case(word)) {
+                return Ok(None);
+            }
+            if line.is_empty() {
+                continue;
+            }
+            if Self::is_terminal() {
+                self.history.push(line.to_owned());
+            } else {
+                show::aside(show::BOLD, format_args!("{PROMPT}{line}"));
+            }
+            return Ok(Some(line.to_owned()));
+        }
+    }
+}
+
+fn typed(history: &[String]) -> Result<Option<String>> {
+    // A new editor for each line, because one that is kept would also keep Ctrl-C to itself.
+    let config = Config::builder().behavior(Behavior::PreferTerm).build();
+    let mut editor = DefaultEditor::with_config(config)?;
+    for line in history {
+        editor.add_history_entry(line)?;
+    }
+    let mut line = editor.readline(PROMPT);
+    // The first Ctrl-C may have been meant for an answer that had just ended.
+    if let Err(ReadlineError::Interrupted) = line {
+        show::note("Press Ctrl-C again, or type /bye, to leave.");
+        line = editor.readline(PROMPT);
+    }
+    match line {
+        Err(ReadlineError::Interrupted | ReadlineError::Eof) => Ok(None),
+        line => Ok(Some(line?)),
+    }
+}
+
+fn piped() -> Result<Option<String>> {
+    let mut line = Vec::new();
+    let length = io::stdin().lock().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line)?;
+    ensure!(
+        length as u64 <= MAX_LINE_BYTES,
+        "a line of input is over 1 MiB: ask something shorter"
+    );
+    Ok((length > 0).then(|| String::from_utf8_lossy(&line).into_owned()))
+}
