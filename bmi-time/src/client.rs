@@ -8,11 +8,7 @@ use rmcp::model::ClientConfig;
 use rmcp::service::RunningService;
 
 use crate::terminal::{Input, Printer};
-use crate::{Conversation, ToolSource};
-
-pub const SYSTEM_PROMPT: &str = "You are a helpful assistant. Use a tool when it helps to answer. \
-    Never make up a value for a tool: if one is missing, ask the user. \
-    Answer briefly, in the user's language.";
+use crate::{Conversation, SYSTEM_PROMPT, ToolSource};
 
 /// How to talk to the model.
 #[derive(clap::Args, Clone, Debug)]

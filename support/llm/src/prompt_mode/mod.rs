@@ -1,26 +1,16 @@
 //! Tool calling for models without it: tools go into the system prompt, calls come back as text.
 
+#[cfg(test)]
+mod tests;
+mod wording;
+
 use serde_json::{Deserializer, Value};
 
-use crate::{Call, Object, Tool, request};
+pub(crate) use self::wording::{instructions, result};
+use crate::{Call, Object, Tool};
 
 /// Each false start costs a parse, so a reply full of them could take quadratic time.
 const MAX_FALSE_STARTS: usize = 1000;
-
-pub(crate) fn instructions(tools: &[Tool]) -> String {
-    let tools: Vec<String> = tools.iter().map(|tool| request::function(tool).to_string()).collect();
-    format!(
-        "You can use these tools:\n{}\n\n\
-         To use a tool, reply with only this JSON and nothing else:\n\
-         {{\"tool\": \"tool name\", \"arguments\": {{\"parameter name\": \"value\"}}}}\n\
-         You will then be given the result. If you need no tool, answer in plain words.",
-        tools.join("\n")
-    )
-}
-
-pub(crate) fn result(tool: &str, text: &str) -> String {
-    format!("Result of the tool {tool}:\n{text}")
-}
 
 /// The calls in a reply, wherever they stand: bare, in a list, in a code fence or amid prose.
 pub(crate) fn find_calls(text: &str, tools: &[Tool]) -> Vec<Call> {
@@ -88,6 +78,3 @@ fn attempted_tool(text: &str) -> Option<String> {
 fn call(name: &str, arguments: String) -> Call {
     Call { name: name.into(), arguments, ..Call::default() }
 }
-
-#[cfg(test)]
-mod tests;
