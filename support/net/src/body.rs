@@ -4,11 +4,11 @@ use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use futures::StreamExt;
 use tokio::time::timeout;
 
-use crate::STALL_TIMEOUT;
+use crate::{STALL_TIMEOUT, refuse};
 
 pub const MAX_BODY_BYTES: usize = 4 * 1024 * 1024;
 pub const MAX_DEPTH: usize = 64;
@@ -25,10 +25,10 @@ pub(crate) async fn limit(request: Request, next: Next) -> Response {
     let (head, body) = request.into_parts();
     let body = match timeout(STALL_TIMEOUT, read(body)).await {
         Ok(Ok(body)) => body,
-        Ok(Err(refusal)) => return refusal.into_response(),
+        Ok(Err(refusal)) => return refuse(refusal),
         Err(_) => {
             let reason = format!("The body did not arrive within {STALL_TIMEOUT:?}.");
-            return (StatusCode::REQUEST_TIMEOUT, reason).into_response();
+            return refuse((StatusCode::REQUEST_TIMEOUT, reason));
         }
     };
     let mut response = next.run(Request::from_parts(head, body.clone().into())).await;

@@ -12,8 +12,9 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::Request;
+use axum::http::header::CONNECTION;
 use axum::middleware::{Next, from_fn};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 
 pub use body::{MAX_BODY_BYTES, MAX_DEPTH, MAX_VALUES};
 pub use failure::{Cause, Failure};
@@ -30,8 +31,13 @@ pub fn guard(router: Router, hosts: Hosts) -> Router {
         async move {
             match verdict {
                 Ok(()) => body::limit(request, next).await,
-                Err(refusal) => refusal.into_response(),
+                Err(refusal) => refuse(refusal),
             }
         }
     }))
+}
+
+/// A refused request's body may be unread, so the client must not reuse the connection.
+fn refuse(refusal: impl IntoResponse) -> Response {
+    ([(CONNECTION, "close")], refusal).into_response()
 }

@@ -6,7 +6,6 @@ use axum::extract::Request;
 use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn};
-use axum::response::IntoResponse;
 use subtle::ConstantTimeEq;
 
 /// It has no `Debug` or `Display`, so that it cannot reach a log by accident.
@@ -53,7 +52,7 @@ impl Token {
                     return next.run(request).await;
                 }
                 let reason = "Set MCP_TOKEN to the server's token.";
-                (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], reason).into_response()
+                crate::refuse((StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], reason))
             }
         }))
     }
