@@ -89,8 +89,6 @@ def install_one(name: str) -> None:
 
 
 def install(names: Iterable[str]) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        raise MissingError("Python 3.11 or later is missing. Put it on PATH as python3.")
     PEERS.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor() as pool:
         list(pool.map(install_one, names))
