@@ -63,25 +63,15 @@ impl Host {
         show::note(format_args!("   tools: [{}]", names.join(", ")));
         show::note("   Ctrl-C stops an answer, /clear starts afresh, and /bye leaves.");
 
-        let mut input = Input::default();
-        let mut last_failed = false;
-        while let Some(line) = input.next().await? {
-            if line == "/clear" {
-                self.conversation.clear();
-                show::note("   The conversation is forgotten.");
-                continue;
+        let answer = async |line: &str| {
+            if line != "/clear" {
+                return self.ask(line).await;
             }
-            let outcome = common::until_ctrl_c(self.ask(&line)).await;
-            last_failed = matches!(outcome, Some(Err(_)));
-            match outcome {
-                Some(Ok(())) => {}
-                Some(Err(error)) => show::error(common::describe(&error)),
-                None => show::note("   Stopped."),
-            }
-        }
-        // As in a shell script, a piped chat ends with the status of its last line.
-        ensure!(Input::is_terminal() || !last_failed, "the last question got no answer");
-        Ok(())
+            self.conversation.clear();
+            show::note("   The conversation is forgotten.");
+            Ok(())
+        };
+        Input::default().converse(answer).await
     }
 
     pub async fn close(self) -> Result<()> {

@@ -89,7 +89,7 @@ fn parameters(schema: &JsonObject) -> JsonObject {
 pub fn result(result: &CallToolResult) -> String {
     let mut text = text::result(result);
     if let Some(data) = &result.structured_content
-        && text.len() < MAX_RESULT_CHARS
+        && text.chars().count() <= MAX_RESULT_CHARS
         && !already_says(&text, data)
     {
         text += &format!("\n{data}");
@@ -108,6 +108,10 @@ fn already_says(text: &str, data: &Value) -> bool {
         Value::Object(fields) => fields.values().all(|value| already_says(text, value)),
         Value::Array(items) => items.iter().all(|item| already_says(text, item)),
         Value::String(words) if text.contains(words) => true,
+        Value::Number(number) => {
+            let mut words = text.split(|c: char| !c.is_ascii_digit() && c != '.' && c != '-');
+            words.any(|word| word.trim_end_matches('.').parse().ok() == number.as_f64())
+        }
         other => text.contains(&other.to_string()),
     }
 }

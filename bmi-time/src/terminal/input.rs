@@ -23,6 +23,23 @@ impl Input {
         io::stdin().is_terminal()
     }
 
+    /// Gives each line to `handle` until the chat is over. A failure or Ctrl-C ends only that line.
+    pub async fn converse(mut self, mut handle: impl AsyncFnMut(&str) -> Result<()>) -> Result<()> {
+        let mut last_failed = false;
+        while let Some(line) = self.next().await? {
+            let outcome = common::until_ctrl_c(handle(&line)).await;
+            last_failed = matches!(outcome, Some(Err(_)));
+            match outcome {
+                Some(Ok(())) => {}
+                Some(Err(error)) => show::error(common::describe(&error)),
+                None => show::note("   Stopped."),
+            }
+        }
+        // As in a shell script, a piped chat ends with the status of its last line.
+        ensure!(Self::is_terminal() || !last_failed, "the last line of input failed");
+        Ok(())
+    }
+
     /// The next line that is not blank, trimmed. `None` means that the chat is over.
     pub async fn next(&mut self) -> Result<Option<String>> {
         loop {

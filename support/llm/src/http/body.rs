@@ -51,6 +51,8 @@ pub(crate) struct Mender {
     stray: String,
     events: Vec<Value>,
     streaming: bool,
+    /// The current event is named `error`.
+    is_error: bool,
     over: bool,
 }
 
@@ -74,16 +76,14 @@ impl Mender {
         if let Ok(event) = serde_json::from_str(&self.data) {
             self.events.push(event);
         }
-        match serde_json::from_str::<Value>(&self.stray) {
-            _ if self.over || self.stray.is_empty() => {}
-            Ok(reply) if reply["choices"].is_array() || !reply["error"].is_null() => {
-                self.events.push(reply)
-            }
-            _ if self.streaming => {}
-            _ => self.fail(format!(
-                "this is not a chat reply, so check the base URL: {}",
-                in_short(&self.stray)
-            )),
+        if let Some(reply) = as_reply(&self.stray) {
+            self.events.push(reply);
+        } else if !self.streaming && !self.stray.is_empty() {
+            let stray = in_short(&self.stray);
+            self.fail(match serde_json::from_str::<Value>(self.stray.trim_end()) {
+                Err(error) if error.is_eof() => "it was cut off before its end".into(),
+                _ => format!("it is not a chat reply: {stray}"),
+            });
         }
         self.events
     }
@@ -95,15 +95,22 @@ impl Mender {
         match line.split_once(':') {
             _ if self.over => {}
             Some(("data", data)) => self.add_data(data.trim_start()),
-            Some(("" | "event" | "id" | "retry", _)) => {}
+            Some(("event", name)) => self.is_error = name.trim() == "error",
+            Some(("" | "id" | "retry", _)) => {}
             _ if line.is_empty() => self.end_event(),
-            _ => self.stray.extend([line, "\n"]),
+            _ => match as_reply(line) {
+                Some(reply) => self.events.push(reply),
+                None => self.stray.extend([line, "\n"]),
+            },
         }
     }
 
     fn add_data(&mut self, data: &str) {
         self.streaming = true;
-        if data == "[DONE]" {
+        if self.is_error {
+            let error = serde_json::from_str(data).unwrap_or_else(|_| json!(data));
+            self.events.push(json!({"error": error.get("error").unwrap_or(&error)}));
+        } else if data == "[DONE]" {
             self.end_event();
             self.events.push(json!({DONE: true}));
             self.over = true;
@@ -118,6 +125,7 @@ impl Mender {
     }
 
     fn end_event(&mut self) {
+        self.is_error = false;
         let data = mem::take(&mut self.data);
         match serde_json::from_str(&data) {
             Ok(event) => self.events.push(event),
@@ -131,4 +139,10 @@ impl Mender {
         self.events.push(json!({"error": reason}));
         self.over = true;
     }
+}
+
+/// JSON outside any event counts only if it is a reply or an error.
+fn as_reply(text: &str) -> Option<Value> {
+    let json: Value = serde_json::from_str(text).ok()?;
+    (json["choices"].is_array() || !json["error"].is_null()).then_some(json)
 }

@@ -34,6 +34,10 @@ enum Kind {
 }
 
 impl Failure {
+    pub fn in_reply(reason: &str) -> Self {
+        Self::new(Kind::InReply, reason)
+    }
+
     fn new(kind: Kind, reason: &str) -> Self {
         Self { kind, reason: in_short(reason), retry_after: None }
     }
@@ -66,7 +70,7 @@ impl Failure {
             chunk["choices"].is_null() && chunk["message"].is_string() && !chunk["code"].is_null();
         let failed =
             [chunk, &chunk["choices"][0]].into_iter().find(|part| bare || is_set(&part["error"]));
-        failed.map(|part| Self::new(Kind::InReply, &reason(part)))
+        failed.map(|part| Self::in_reply(&reason(part)))
     }
 
     /// How long to wait before trying again, if that can help.
@@ -130,9 +134,11 @@ impl Failure {
         .into()
     }
 
-    /// OpenAI reports an empty account as 429, and DashScope as 400.
+    /// OpenAI reports an empty account as 429, and DashScope as 400. DashScope uses OpenAI's
+    /// words for its limit per minute, which passes; only its link tells the two apart.
     fn is_about_money(&self) -> bool {
         self.mentions(&["insufficient_quota", "insufficient balance", "arrearage", "余额不足"])
+            && !self.mentions(&["#token-limit"])
     }
 
     fn mentions(&self, phrases: &[&str]) -> bool {
@@ -172,22 +178,24 @@ impl From<OpenAIError> for Failure {
             OpenAIError::Reqwest(error) => error.into(),
             OpenAIError::Boxed(error) => match error.downcast() {
                 Ok(failure) => *failure,
-                Err(error) => Self::new(Kind::InReply, &error.to_string()),
+                Err(error) => Self::in_reply(&error.to_string()),
             },
-            error => Self::new(Kind::InReply, &error.to_string()),
+            error => Self::in_reply(&error.to_string()),
         }
     }
 }
 
-/// The message in an error body, whichever envelope it comes in, after its code.
+/// The message in an error body, whichever envelope it comes in, after its codes.
 fn reason(body: &Value) -> String {
     let body = body.get(0).unwrap_or(body);
     let error = body.get("error").filter(|error| error.is_object()).unwrap_or(body);
-    let first = |names: &[&str]| names.iter().find_map(|name| error[name].as_str());
-    match (first(&["code", "type"]), first(&["message", "msg", "detail", "error"])) {
-        (Some(code), Some(message)) => format!("[{code}] {message}"),
-        (None, Some(message)) => message.into(),
-        (_, None) => error.to_string(),
+    let text = |name: &&str| error[name].as_str().filter(|text| !text.is_empty());
+    let mut codes: Vec<_> = ["type", "code"].iter().filter_map(text).collect();
+    codes.dedup();
+    match ["message", "msg", "detail", "error"].iter().find_map(text) {
+        Some(message) if codes.is_empty() => message.into(),
+        Some(message) => format!("[{}] {message}", codes.join(", ")),
+        None => error.to_string(),
     }
 }
 

@@ -64,20 +64,29 @@ impl Calls {
         let latest = |wanted: &dyn Fn(&Call) -> bool| {
             self.0.iter().rposition(|(index, call)| same_index(index) && wanted(call))
         };
-        let position = latest(&same_id).or_else(|| latest(&|_| true))?;
-        let (_, call) = &self.0[position];
-
-        // A call cannot do without a name, so a fragment that has none continues one.
-        let starts_another = fragment.name.is_some_and(|name| match fragment.id {
+        let position = latest(&same_id).or_else(|| latest(&|_| true));
+        let Some(name) = fragment.name else {
+            // A call cannot do without a name, so arguments alone continue the one in progress.
+            let only_arguments = fragment.id.is_none() && !fragment.arguments.is_empty();
+            return position.or(self.0.len().checked_sub(1).filter(|_| only_arguments));
+        };
+        let (_, call) = &self.0[position?];
+        let starts_another = match fragment.id {
             _ if call.name.is_empty() => false,
-            Some(id) if id != call.id => true,
+            Some(id) if id != call.id && !call.id.is_empty() => true,
             Some(_) if name == call.name && fragment.arguments == call.arguments => false,
+            Some(_) if name == call.name && call.arguments == "{}" => false,
+            None if name != call.name && fragment.index.is_none() => true,
             _ => {
                 (name != call.name || fragment.arguments.starts_with('{'))
                     && has_all_arguments(call)
             }
-        });
-        (!starts_another).then_some(position)
+        };
+        position.filter(|_| !starts_another)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     pub fn as_json(&self) -> Option<Value> {

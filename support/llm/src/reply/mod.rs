@@ -16,6 +16,9 @@ use self::text::Text;
 use crate::http::{self, Failure};
 use crate::{Call, Object, Request, Turn, prompt_mode};
 
+/// A model that is stuck repeating itself must not run a tool thousands of times.
+const MAX_CALLS: usize = 64;
+
 pub(crate) struct Assembler<'a> {
     request: Request<'a>,
     text: Text<'a>,
@@ -59,6 +62,9 @@ impl<'a> Assembler<'a> {
             self.add(message, true);
             self.complete = true;
         }
+        if self.calls.count() > MAX_CALLS {
+            return Err(Failure::in_reply(&too_many_calls()));
+        }
         Ok(self.text.ready())
     }
 
@@ -73,7 +79,7 @@ impl<'a> Assembler<'a> {
                     texts.for_each(|text| self.text.push(text));
                 }
                 ("tool_calls", Value::Array(calls)) => {
-                    calls.iter().for_each(|call| self.calls.push(call, whole));
+                    calls.iter().take(MAX_CALLS + 1).for_each(|call| self.calls.push(call, whole));
                 }
                 ("tool_calls", call) => self.calls.push(call, whole),
                 ("content" | "function_call", _) => {}
@@ -127,6 +133,7 @@ impl<'a> Assembler<'a> {
                  LLM_EXTRA_BODY={{\"max_tokens\": 8192}}"
             ),
             _ if cut => calls.clear(),
+            _ if calls.len() > MAX_CALLS => bail!(too_many_calls()),
             _ if !calls.is_empty() => {}
             reason @ ("content_filter" | "error" | "insufficient_system_resource") => {
                 bail!(
@@ -172,6 +179,10 @@ fn append(fields: &mut Object, name: &str, value: &Value) {
         }
         _ => drop(fields.insert(name.into(), value.clone())),
     }
+}
+
+fn too_many_calls() -> String {
+    format!("the model asked for more than {MAX_CALLS} calls at once, so none was run")
 }
 
 fn non_empty(value: &Value) -> Option<&str> {

@@ -48,11 +48,8 @@ impl<'a> Text<'a> {
         {
             new = &new[..call];
             self.stage = Stage::Holding;
-        }
-        // A key that is echoed in two pieces would get past redaction, so its start waits.
-        let mut key_starts = (1..self.key.len()).rev().filter_map(|end| self.key.get(..end));
-        if !new.ends_with(self.key) {
-            new = key_starts.find_map(|start| new.strip_suffix(start)).unwrap_or(new);
+        } else {
+            new = &new[..new.len() - unfinished_key(new, self.key)];
         }
         self.shown += new.len();
         new
@@ -96,4 +93,11 @@ impl<'a> Text<'a> {
         };
         (content[self.start..end].trim_end().into(), content[self.shown..end].into())
     }
+}
+
+/// How many bytes at the end of `text` could be the start of `key`. They have to wait, since a
+/// key that is echoed in two pieces would get past redaction.
+fn unfinished_key(text: &str, key: &str) -> usize {
+    let tail = text.rsplit(key).next().unwrap_or(text).as_bytes();
+    (1..key.len()).rfind(|&length| tail.ends_with(&key.as_bytes()[..length])).unwrap_or(0)
 }

@@ -75,8 +75,11 @@ fn unquote(value: &str) -> Option<String> {
     let masked = value.replace('$', DOLLAR).replace('\\', BACKSLASH);
     // `\"` is the one escape, for JSON inside double quotes. A path may just end in a backslash.
     let escaped = masked.replace(&format!("{BACKSLASH}\""), "\\\"");
-    let (_, value) =
-        [escaped, masked].iter().find_map(|value| parse_line(&format!("NAME={value}")))?;
+    // `dotenvy` can trip over an apostrophe in a comment, so each is also tried without one.
+    let mut readings = [&escaped, &masked]
+        .into_iter()
+        .flat_map(|value| [value, without_comment(value).trim_end()]);
+    let (_, value) = readings.find_map(|value| parse_line(&format!("NAME={value}")))?;
     Some(value.replace(DOLLAR, "$").replace(BACKSLASH, "\\"))
 }
 

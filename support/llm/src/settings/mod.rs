@@ -162,6 +162,9 @@ impl Endpoint {
             url.set_path("/v1");
         }
         url.password().into_iter().for_each(secrets::hide);
+        for (_, key) in url.query_pairs().filter(|(name, _)| name.ends_with("key")) {
+            secrets::hide(&key);
+        }
         let at_home = is_home_of(preset, &url);
 
         // A provider's key goes to that provider's URL. LLM_BASE_URL has a key of its own.

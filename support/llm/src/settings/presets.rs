@@ -58,6 +58,7 @@ pub(crate) static PRESETS: [Preset; 4] = [
         key_names: &["OPENAI_API_KEY"],
         url_name: "OPENAI_BASE_URL",
         token_limit_field: "max_completion_tokens",
+        if_unauthorized: "OpenAI also refuses requests from some countries.",
         // These models take tools on this API only with reasoning off; older ones refuse the field.
         required_field: Some(("gpt-6", "reasoning_effort", "none")),
         ..CUSTOM
