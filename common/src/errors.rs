@@ -36,6 +36,10 @@ fn in_plain_words(error: &(dyn Error + 'static)) -> Option<String> {
     match error.downcast_ref() {
         Some(ServiceError::McpError(error)) => return Some(protocol_error(error)),
         Some(ServiceError::TransportSend(error)) => return Some(with_causes(&*error.error)),
+        Some(ServiceError::TransportClosed) => {
+            let gone = "the server closed the connection before it answered: is it still running?";
+            return Some(gone.to_owned());
+        }
         _ => {}
     }
     match error.downcast_ref()? {

@@ -1,0 +1,32 @@
+//! The real binary, under each generation of the protocol.
+
+#![allow(deprecated, reason = "sampling")]
+
+mod answers;
+mod typing;
+
+use std::process::{Command, Stdio};
+
+use testkit::{Endpoint, Reply};
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_ask-back");
+
+#[test]
+fn the_demo_shows_its_sample_answer_and_how_the_question_travels() {
+    for (version, as_result) in [("2026-07-28", true), ("2025-11-25", false)] {
+        let endpoint = Endpoint::start([Reply::text("Crabs walk sideways.")]);
+        let mut command = Command::new(PROGRAM);
+        command.args(["--wire", "--protocol", version]).stdin(Stdio::null());
+        let output = endpoint.configure(&mut command).output().unwrap();
+        let (shown, wire) =
+            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        assert!(output.status.success(), "{wire}");
+        for expected in
+            ["sample answer", "← Hello, Ferris!", "lacks the elicitation", "← Crabs walk sideways."]
+        {
+            assert!(shown.contains(expected), "{shown}");
+        }
+        assert_eq!(wire.contains("input_required"), as_result);
+        assert!(endpoint.requests()[0].texts("user")[0].contains("crabs"));
+    }
+}
