@@ -1,0 +1,137 @@
+//! Everything that one server offers.
+
+use anyhow::Result;
+use bmi_time::ToolSource;
+use common::{show, text};
+use rmcp::ServiceError;
+use rmcp::model::{Prompt, Resource, ResourceTemplate, Tool};
+use serde::Serialize;
+
+use crate::approval;
+use crate::client::Server;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Catalogue {
+    pub name: String,
+    transport: &'static str,
+    protocol_version: String,
+    #[serde(skip)]
+    about: String,
+    tools: Vec<Tool>,
+    resources: Vec<Resource>,
+    resource_templates: Vec<ResourceTemplate>,
+    pub prompts: Vec<Prompt>,
+}
+
+impl Catalogue {
+    /// Each `list_all_…` follows the server's pages to the last.
+    pub async fn of(server: &mut Server) -> Result<Self> {
+        let tools = server.connection.list().await?.into_iter().map(|known| known.tool).collect();
+        let (client, offers) = (&server.connection, server.offers());
+        let (resources, resource_templates, prompts) = tokio::try_join!(
+            if_offered(offers.resources.is_some(), client.list_all_resources()),
+            if_offered(offers.resources.is_some(), client.list_all_resource_templates()),
+            if_offered(offers.prompts.is_some(), client.list_all_prompts()),
+        )?;
+        let info = client.peer_info();
+        Ok(Self {
+            name: server.name.clone(),
+            transport: server.transport,
+            protocol_version: info.iter().map(|info| info.protocol_version.as_str()).collect(),
+            about: info.iter().map(|info| text::server(info)).collect(),
+            tools,
+            resources,
+            resource_templates,
+            prompts,
+        })
+    }
+
+    pub fn show_heading(&self) {
+        show::out(
+            show::BOLD,
+            format_args!("{} over {}: {}", self.name, self.transport, self.about),
+        );
+    }
+
+    pub fn tool_rows(&self) -> Vec<(String, String)> {
+        let row = |tool: &Tool| {
+            let about = text::one_line(tool.description.as_deref().unwrap_or_default(), 100);
+            (text::signature(tool), about + &approval::claims(tool))
+        };
+        self.tools.iter().map(row).collect()
+    }
+
+    pub fn resource_rows(&self) -> Vec<(String, String)> {
+        let fixed = self.resources.iter().map(|r| (&r.uri, &r.description, &r.name));
+        let templates =
+            self.resource_templates.iter().map(|t| (&t.uri_template, &t.description, &t.name));
+        let rows = fixed.chain(templates);
+        rows.map(|(uri, about, name)| (uri.clone(), about.as_ref().unwrap_or(name).clone()))
+            .collect()
+    }
+
+    pub fn prompt_rows(&self) -> Vec<(String, String)> {
+        let row = |prompt: &Prompt| {
+            let as_tool = Tool::new(prompt.name.clone(), "", prompt_schema(prompt));
+            (text::signature(&as_tool), prompt.description.clone().unwrap_or_default())
+        };
+        self.prompts.iter().map(row).collect()
+    }
+}
+
+/// A prompt's arguments as a schema, like a tool's. They are always strings.
+pub fn prompt_schema(prompt: &Prompt) -> rmcp::model::JsonObject {
+    let arguments = prompt.arguments.iter().flatten();
+    let properties: rmcp::model::JsonObject = (arguments.clone())
+        .map(|a| {
+            (a.name.clone(), serde_json::json!({ "type": "string", "description": a.description }))
+        })
+        .collect();
+    let required: Vec<_> =
+        arguments.filter(|a| a.required == Some(true)).map(|a| &a.name).collect();
+    rmcp::object!({ "properties": properties, "required": required })
+}
+
+/// Many servers announce resources and yet have no method for templates.
+async fn if_offered<T>(
+    offered: bool,
+    list: impl Future<Output = Result<Vec<T>, ServiceError>>,
+) -> Result<Vec<T>, ServiceError> {
+    if !offered {
+        return Ok(Vec::new());
+    }
+    list.await.or_else(|error| match common::refusal(&error) {
+        Some(refusal) if refusal.code == rmcp::model::ErrorCode::METHOD_NOT_FOUND => Ok(Vec::new()),
+        _ => Err(error),
+    })
+}
+
+/// The one candidate that `wanted` means: `name`, or `server/name` where servers share a name.
+pub fn find<'a, T>(
+    kind: &str,
+    wanted: &str,
+    candidates: &'a [T],
+    names: impl Fn(&T) -> (&str, &str),
+) -> Result<&'a T> {
+    let full_name = |candidate: &T| format!("{}/{}", names(candidate).0, names(candidate).1);
+    let found: Vec<_> =
+        candidates.iter().filter(|c| names(c).1 == wanted || full_name(c) == wanted).collect();
+    match found[..] {
+        [one] => Ok(one),
+        [] => {
+            let known: Vec<_> = candidates.iter().map(|candidate| names(candidate).1).collect();
+            anyhow::bail!(
+                "there is no {kind} `{wanted}`. The {kind}s are: [{}]",
+                text::one_line(&known.join(", "), 500)
+            )
+        }
+        _ => {
+            let choices: Vec<_> = found.into_iter().map(full_name).collect();
+            anyhow::bail!(
+                "several servers have the {kind} `{wanted}`: say {}",
+                choices.join(" or ")
+            )
+        }
+    }
+}

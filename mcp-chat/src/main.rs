@@ -1,0 +1,94 @@
+//! The command line.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ask_back::sampling::LazyModel;
+use bmi_time::client::ModelOptions;
+use calculator::Calculator;
+use clap::{Parser, Subcommand};
+use common::ClientOptions;
+use mcp_chat::{chat::Chat, client::Servers, commands, demo, target::ServerOptions};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Run the tools that the model picks, and let servers use the model, without asking
+    #[arg(long, short, global = true)]
+    yes: bool,
+    /// Print each result as one line of JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    servers: ServerOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    options: ClientOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Ask one question
+    Ask {
+        #[arg(required = true, allow_negative_numbers = true)]
+        question: Vec<String>,
+    },
+    /// Have a conversation
+    Chat,
+    /// List the servers' tools, resources and prompts
+    List,
+    /// Call a tool yourself
+    Call {
+        /// Its name, or SERVER/NAME if several servers have it
+        tool: String,
+        /// A JSON object, or pairs such as a=3 b=5
+        arguments: Vec<String>,
+    },
+    /// Read a resource
+    Read { uri: String },
+    /// The demo's child process
+    #[command(hide = true)]
+    CalculatorServer,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    common::run(&cli.options, async {
+        match &cli.command {
+            None if cli.servers.is_empty() => {
+                demo::run(cli.model.conversation(), &cli.options).await
+            }
+            Some(Command::CalculatorServer) => common::serve_stdio(Calculator::default()).await,
+            _ => {
+                let model = LazyModel::default();
+                let mut servers =
+                    Servers::connect(cli.servers.targets()?, &model, cli.yes, &cli.options).await?;
+                let outcome = dispatch(&cli, &mut servers, &model).await;
+                servers.close().await;
+                outcome
+            }
+        }
+    })
+}
+
+async fn dispatch(cli: &Cli, servers: &mut Servers, model: &LazyModel) -> Result<()> {
+    let json = cli.json;
+    match &cli.command {
+        Some(Command::List) => commands::list(servers, json).await,
+        Some(Command::Call { tool, arguments }) => {
+            commands::call(servers, tool, arguments, json).await
+        }
+        Some(Command::Read { uri }) => commands::read(servers, uri, json).await,
+        command => {
+            let conversation = cli.model.conversation();
+            let mut chat = Chat { servers, model: model.get().await?, conversation, json };
+            match command {
+                Some(Command::Ask { question }) => chat.ask(&question.join(" ")).await,
+                _ => chat.run().await,
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Whether a server is working on a request of ours, and how far it says it has got.
+
+use std::io::{self, IsTerminal};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use common::{show, text, wire};
+use indicatif::ProgressBar;
+use rmcp::model::ProgressNotificationParam;
+
+#[derive(Clone, Default)]
+pub struct Progress(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    working: bool,
+    /// On a terminal each report replaces the last. Dropping the bar wipes the line.
+    line: Option<ProgressBar>,
+}
+
+impl Progress {
+    /// Progress is shown, and questions are allowed, for as long as `request` runs.
+    pub async fn during<T>(&self, request: impl Future<Output = T>) -> T {
+        struct Finish<'a>(&'a Progress);
+        impl Drop for Finish<'_> {
+            fn drop(&mut self) {
+                *self.0.state() = State::default();
+            }
+        }
+        self.state().working = true;
+        // A guard, because Ctrl-C drops this future half way.
+        let _finish = Finish(self);
+        let outcome = request.await;
+        // rmcp gives each notification a task of its own, so the result can overtake the last.
+        tokio::task::yield_now().await;
+        outcome
+    }
+
+    /// Clears the line for a question, and says whether a request is running.
+    pub fn pause(&self) -> bool {
+        let mut state = self.state();
+        state.line = None;
+        state.working
+    }
+
+    pub fn show(&self, report: &ProgressNotificationParam) {
+        let total = report.total.map(|total| format!("/{total}")).unwrap_or_default();
+        let message = text::one_line(report.message.as_deref().unwrap_or_default(), 60);
+        let report =
+            show::clean(format!("progress {}{total} {message}", report.progress).trim_end());
+        let mut state = self.state();
+        if !state.working {
+            return;
+        }
+        if io::stderr().is_terminal() && !wire::is_printed() {
+            let line = state.line.get_or_insert_with(ProgressBar::new_spinner);
+            line.set_message(report);
+            line.tick();
+        } else {
+            show::note(format_args!("   {report}"));
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

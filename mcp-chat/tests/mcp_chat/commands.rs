@@ -1,0 +1,106 @@
+use crate::harness::*;
+
+#[test]
+fn lists_servers_on_three_transports_and_follows_pages() {
+    let (sse, http) = (sse_demo(), http_demo(None));
+    let args = [
+        "list",
+        "--server",
+        &calculator(),
+        "--server",
+        &sse,
+        "--server",
+        &http,
+        "--server",
+        &awkward(),
+    ];
+    let listed = run(&[&args[..], &["--json"]].concat()).json();
+    let servers = listed["servers"].as_array().unwrap().iter();
+    let summary: Vec<_> = servers
+        .map(|s| (s["transport"].as_str().unwrap(), s["tools"].as_array().unwrap().len()))
+        .collect();
+    assert_eq!(summary, [("stdio", 4), ("HTTP+SSE", 2), ("streamable HTTP", 3), ("stdio", 7)]);
+    let shown = run(&args);
+    for expected in
+        ["add(a, b)", "the server claims: read-only", "greeting://{name}", "math_tutor(problem)"]
+    {
+        assert!(shown.answer().contains(expected), "{shown:#?}");
+    }
+}
+
+#[test]
+fn calls_with_pairs_or_json_on_every_transport() {
+    assert_eq!(run(&["call", "add", "a=0.1", "b=0.2", "--server", &calculator()]).answer(), "0.3");
+    assert_eq!(
+        run(&["call", "plus_tool", r#"{"a":3,"b":5}"#, "--server", &sse_demo()]).answer(),
+        "8"
+    );
+    assert_eq!(
+        run(&["call", "hello", "text=007", "--server", &http_demo(None)]).answer(),
+        "Hello, 007!"
+    );
+    let result = run(&["--json", "--server", &calculator(), "call", "add", "a=1", "b=-3"]).json();
+    assert_eq!(result["content"][0]["text"], "-2");
+}
+
+#[test]
+fn a_call_that_cannot_work_says_why() {
+    let (calculator, http) = (calculator(), http_demo(None));
+    for (words, why) in [
+        (&["divide", "a=1", "b=0"][..], "cannot divide by zero"),
+        (&["sqrt"], "The tools are: [add, divide"),
+        (&["hello", "txt=Ada"], "the arguments are text"),
+        (&["plus_tool", "a=three", "b=1"], "a: expected number"),
+        (&["add", "{a:1,b:2}"], "write a=3 b=5"),
+        (&["add", "3"], "name=value"),
+    ] {
+        run(&[&["--server", &calculator, "--server", &http, "call"], words].concat())
+            .assert_fails_with(why);
+    }
+    run(&["list"]).assert_fails_with("--server TARGET or --config FILE");
+}
+
+#[test]
+fn a_name_that_two_servers_have_needs_the_server() {
+    let call = |name| run(&["--server", &calculator(), "--server", &awkward(), "call", name]);
+    call("add").assert_fails_with("mcp-chat/add or awkward_server/add");
+    assert_eq!(call("awkward_server/add").answer(), "the awkward server's add");
+}
+
+#[test]
+fn reads_a_resource_from_the_server_that_has_it() {
+    let read = |uri| run(&["read", uri, "--server", &awkward(), "--server", &calculator()]);
+    assert_eq!(read("greeting://张三").answer(), "Hello, 张三!");
+    read("user://99").assert_fails_with("the users are 1 and 2");
+}
+
+#[test]
+fn progress_goes_to_stderr() {
+    let run = run(&["call", "slow_count", "steps=2", "--server", &http_demo(None)]);
+    assert_eq!(run.answer(), "Counted to 2.");
+    assert!(run.stderr.contains("progress 1/2"), "{run:#?}");
+}
+
+#[test]
+fn terminal_escapes_from_a_server_are_shown_as_text() {
+    let run = run(&["call", "echo", "text=\x1b]0;title\x07", "--server", &awkward()]);
+    assert_eq!(run.answer(), r"\u001b]0;title\u0007");
+}
+
+#[test]
+fn the_token_goes_to_a_url_only_when_it_is_the_only_one() {
+    let token = net::Token::random();
+    let guarded = http_demo(Some(token.clone()));
+    run(&["list", "--server", &guarded]).assert_fails_with("401");
+    let with_token = |args: &[&str]| Run::of(mcp_chat(args).env("MCP_TOKEN", token.reveal()), "");
+    assert_eq!(with_token(&["call", "hello", "--server", &guarded]).answer(), "Hello, World!");
+    let two = with_token(&["list", "--json", "--server", &guarded, "--server", &sse_demo()]);
+    assert!(two.stderr.contains("MCP_TOKEN is not sent"), "{two:#?}");
+    assert_eq!(two.json()["failed"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_wrong_path_is_reported_after_both_transports_were_tried() {
+    run(&["list", "--server", &http_demo(None).replace("/mcp/", "/other")])
+        .assert_fails_with("404");
+}
