@@ -78,11 +78,13 @@ pub fn app(server: HttpDemo, path: &str, hosts: Hosts, token: Option<Token>) -> 
     let config = StreamableHttpServerConfig::default()
         // Plain JSON for a reply that is one message. Progress still turns it into a stream.
         .with_json_response(true)
+        // No stream is resumed, so none needs to start with an event that says how.
+        .with_sse_retry(None)
         // Only because `net::guard` below checks Host, and Origin too.
         .disable_allowed_hosts();
+    let sessions = Arc::new(BoundedSessions::default());
     // The closure runs for every stateless request, so it must be cheap.
-    let mcp =
-        StreamableHttpService::new(move || Ok(server), Arc::new(BoundedSessions::new()), config);
+    let mcp = StreamableHttpService::new(move || Ok(server), sessions, config);
 
     let wrong_path = format!("This is http-demo. Its endpoint is {path}, for `http-demo client`.");
     let mut app = Router::new().route_service(path, mcp.clone());

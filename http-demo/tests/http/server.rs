@@ -93,6 +93,21 @@ async fn a_deleted_or_unknown_session_is_not_found() {
 }
 
 #[tokio::test]
+async fn an_id_in_use_is_refused_and_deleting_a_session_ends_its_streams() {
+    let server = Server::start();
+    let id = open_session(&server).await;
+    let standalone = in_session(&server, Method::GET, &id).send().await.unwrap();
+    let running = post(&server, &id, &counting(300)).await;
+    let second = Events::of(post(&server, &id, &sum()).await).message().await;
+    assert_eq!((&second["id"], &second["error"]["code"]), (&json!(1), &json!(-32600)));
+
+    in_session(&server, Method::DELETE, &id).send().await.unwrap();
+    for stream in [standalone, running] {
+        assert!(!stream.text().await.unwrap().contains("result"));
+    }
+}
+
+#[tokio::test]
 async fn at_the_cap_the_longest_idle_session_goes() {
     let server = Server::start();
     let (oldest, idlest) = (open_session(&server).await, open_session(&server).await);
