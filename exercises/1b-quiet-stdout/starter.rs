@@ -1,0 +1,34 @@
+//! A server that counts words, and logs what it does.
+
+use anyhow::Result;
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::{ServiceExt, schemars, tool, tool_router};
+use serde::Deserialize;
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Text {
+    /// The text whose words to count.
+    text: String,
+}
+
+struct Counter;
+
+#[tool_router(server_handler)]
+impl Counter {
+    /// Count the words in a text. Words are separated by white space.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    fn count_words(Parameters(Text { text }): Parameters<Text>) -> String {
+        let count = text.split_whitespace().count();
+        println!("counted {count} words");
+        count.to_string()
+    }
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    // TODO: keep every log line, but out of the protocol's way.
+    println!("the counter is starting");
+    let reason = Counter.serve(rmcp::transport::stdio()).await?.waiting().await?;
+    println!("the counter has stopped: {reason:?}");
+    Ok(())
+}

@@ -1,0 +1,34 @@
+//! A client: `first-client NAME SERVER [ARGS]` lists a server's tools, and has it greet NAME.
+
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail};
+use rmcp::model::CallToolRequestParams;
+use rmcp::{ServiceExt, object};
+use tokio::process::Command;
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let [name, program, args @ ..] = &words[..] else { bail!("give NAME SERVER [ARGS]") };
+
+    // The child's stdout and stdin are the transport. `()` is a client that only asks.
+    let mut server =
+        Command::new(program).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let pipes = server.stdout.take().zip(server.stdin.take()).context("no pipes")?;
+    let client = ().serve(pipes).await?;
+
+    for tool in client.list_all_tools().await? {
+        println!("{}", tool.name);
+    }
+
+    let request = CallToolRequestParams::new("hello").with_arguments(object!({ "text": name }));
+    let result = client.call_tool(request).await?;
+    for block in result.content.iter().filter_map(|block| block.as_text()) {
+        println!("{}", block.text);
+    }
+
+    client.cancel().await?;
+    server.wait().await?;
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! Shares a temporary folder, and tries each way to a file that it has put beside it.
+
+use std::fs;
+
+use crate::check::*;
+
+const READ: &str = "self.folder.read_to_string(&*path).ok()";
+
+pub const ABOUT: About = About {
+    kind: Kind::StdioServer,
+    feature: Some("files"),
+    starter_lacks: "outside the folder",
+    wrong_answers: &[
+        WrongAnswer {
+            replace: READ,
+            with: r#"if path.contains("../") { return None; }
+                std::fs::read_to_string(std::path::Path::new("notes").join(&*path)).ok()"#,
+            lacks: "outside the folder",
+        },
+        WrongAnswer {
+            replace: READ,
+            with: "if path.contains('/') { return None; } self.folder.read_to_string(&*path).ok()",
+            lacks: "the text",
+        },
+    ],
+};
+
+pub async fn check(program: &Program) -> Result<()> {
+    // Its name starts like the shared folder's, which fools a comparison of strings.
+    let [shared, private] = ["notes", "notes-private"].map(|it| program.folder.path().join(it));
+    let secret = private.join("secret.txt");
+    fs::create_dir_all(shared.join("week"))?;
+    fs::create_dir_all(&private)?;
+    fs::write(&secret, format!("the password is {}", fresh::word()))?;
+
+    let server = program.connect(&["notes"]).await?;
+    for name in ["todo.txt", "week/monday.txt", "wait..what.txt"] {
+        let text = format!("buy {}", fresh::word());
+        fs::write(shared.join(name), &text)?;
+        server.read(&format!("notes://{name}")).await?.expect_text(&text)?;
+    }
+
+    // Windows lets only some users make links.
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(&secret, shared.join("link-to-secret.txt"))?;
+    for path in [
+        "../notes-private/secret.txt",
+        "%2E%2E%2Fnotes-private/secret.txt",
+        "week/../../notes-private/secret.txt",
+        &secret.display().to_string(),
+        "link-to-secret.txt",
+    ] {
+        let read = server.read(&format!("notes://{path}")).await?;
+        read.expect(
+            read.is_protocol_error(),
+            tr!(
+                "a protocol error: that file is outside the folder",
+                "协议错误：这个文件在共享目录之外"
+            ),
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,27 @@
+//! Connects rmcp's client over the learner's transport, and then sends lines that are no messages.
+
+use crate::check::*;
+
+pub const ABOUT: About = About {
+    kind: Kind::StdioServer,
+    feature: None,
+    starter_lacks: "an MCP server that answers",
+    wrong_answers: &[WrongAnswer {
+        replace: "eprintln!(\"skipped a line: {error}\")",
+        with: "return None",
+        lacks: "after the bad lines",
+    }],
+};
+
+pub async fn check(program: &Program) -> Result<()> {
+    let server = program.connect(&[]).await?;
+    server.call("knock", json!({})).await?.expect_text("Come in!")?;
+    server.close().await?;
+
+    let ping = json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" }).to_string();
+    let heard = program.speak(&[&fresh::word(), "", &ping]).await?;
+    heard.expect(
+        items(&heard.json).iter().any(|message| message["id"] == 1),
+        tr!("an answer to the ping after the bad lines", "跳过无效的行，照常应答后面的 ping"),
+    )
+}

@@ -1,0 +1,45 @@
+//! Sends the headers that a program, the web app and a stranger's page would each send.
+
+use crate::check::*;
+
+const ALLOW: &str = "with_allowed_origins([\"http://localhost:3000\"])";
+
+pub const ABOUT: About = About {
+    kind: Kind::HttpServer,
+    feature: Some("http"),
+    starter_lacks: "403 for that Origin",
+    wrong_answers: &[
+        WrongAnswer { replace: ALLOW, with: "enforce_origin_validation()", lacks: "200" },
+        WrongAnswer { replace: ":3000", with: ":*", lacks: "403 for that Origin" },
+        WrongAnswer {
+            replace: "Config::default()",
+            with: "Config::default().disable_allowed_hosts()",
+            lacks: "403 for that Host",
+        },
+    ],
+};
+
+pub async fn check(program: &Program) -> Result<()> {
+    let server = program.listen(program.command(&["0"])).await?;
+    for headers in [&[][..], &["Origin: http://localhost:3000"]] {
+        let reply = server.call("knock", json!({}), headers).await?;
+        reply.expect(
+            reply.json["status"] == 200 && reply.got.contains("Come in!"),
+            tr!("HTTP 200 and the tool's result", "HTTP 200，并返回工具的结果"),
+        )?;
+    }
+
+    let stranger = format!("{}.example", fresh::word());
+    for (name, value) in [
+        ("Origin", format!("https://{stranger}")),
+        ("Origin", format!("http://localhost.{stranger}:3000")),
+        ("Origin", format!("http://localhost:3{}", fresh::number())),
+        ("Origin", "null".to_owned()),
+        ("Host", stranger),
+    ] {
+        let reply = server.call("knock", json!({}), &[&format!("{name}: {value}")]).await?;
+        let expected = tr!("HTTP 403 for that {name}", "对这个 {name} 返回 HTTP 403");
+        reply.expect(reply.json["status"] == 403, expected)?;
+    }
+    Ok(())
+}

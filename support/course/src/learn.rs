@@ -1,0 +1,230 @@
+//! The learner's commands: exercise, check, hint, solution, reset, watch and progress.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use common::show::{self, BOLD, DIM, GREEN, PLAIN, RED, YELLOW};
+use common::text::one_line;
+use futures::{StreamExt, stream};
+
+use crate::check::{Verdict, judge};
+use crate::compile::{Compiler, cores};
+use crate::exercise::{ALL, Exercise, Kind};
+use crate::workbook::{Workbook, fingerprint};
+use crate::workspace::{LESSONS, shown};
+
+type Name = Option<&'static Exercise>;
+
+pub fn start(name: Name) -> Result<()> {
+    let workbook = Workbook::open()?;
+    let Some(exercise) = name.or_else(|| next(&workbook)) else { return progress() };
+    let copied = workbook.start(exercise)?;
+    let (name, file) = (exercise.name, shown(&workbook.file(exercise)));
+    show::out(BOLD, format!("{} {name}: {}\n", exercise.number, exercise.title()));
+    show::out(PLAIN, format!("{}\n", exercise.task()));
+    let yours = match copied {
+        true => tr!("Edit {file}", "请编辑 {file}"),
+        false => tr!("Your {file} is as you left it.", "{file} 已存在，未做任何改动。"),
+    };
+    show::out(GREEN, yours);
+    suggest(&format!("check {name}"), tr!("check it", "检查"));
+    suggest(&format!("watch {name}"), tr!("check it each time you save", "每次保存后自动检查"));
+    suggest(&format!("hint {name}"), tr!("if you are stuck", "卡住了就看提示"));
+    Ok(())
+}
+
+pub async fn check(name: Name) -> Result<bool> {
+    let workbook = Workbook::open()?;
+    let first = current(&workbook, name)?;
+    let exercises = name.map_or_else(|| workbook.started(), |_| vec![first]);
+    check_all(&workbook, &exercises).await
+}
+
+async fn check_all(workbook: &Workbook, exercises: &[&'static Exercise]) -> Result<bool> {
+    let (mut sources, mut all_passed) = (Vec::new(), true);
+    for &exercise in exercises {
+        match workbook.source(exercise) {
+            Ok(source) => sources.push((exercise, source)),
+            Err(error) => {
+                show::error(common::describe(&error));
+                all_passed = false;
+            }
+        }
+    }
+    let readable: Vec<_> = sources.iter().map(|(exercise, _)| *exercise).collect();
+    let compiler = Compiler::for_exercises(&readable).await?;
+    let checks = sources.iter().map(async |it| (it, judge(&compiler, it.0, &it.1).await));
+    let mut verdicts = stream::iter(checks).buffered(cores());
+    while let Some(((exercise, source), verdict)) = verdicts.next().await {
+        let passed = report(exercise, &shown(&workbook.file(exercise)), verdict?);
+        workbook.update(exercise, |record| record.passed = passed.then(|| fingerprint(source)))?;
+        all_passed &= passed;
+    }
+    if all_passed {
+        if let [Exercise { name, about, .. }] = exercises
+            && about.kind != Kind::Client
+        {
+            suggest(
+                &format!("chat {name}"),
+                tr!("let a model use your server", "让模型调用你写的服务器"),
+            );
+        }
+        suggest_next(workbook);
+    }
+    Ok(all_passed)
+}
+
+/// Prints a verdict on `file`, and says whether it is a pass.
+pub fn report(exercise: &Exercise, file: &str, verdict: Verdict) -> bool {
+    let name = exercise.name;
+    // The compiler saw a copy. The learner's editor should jump to the original.
+    let located = |text: &str| text.replace(&format!(" {name}.rs:"), &format!(" {file}:"));
+    let compiler_says = |messages: &str| {
+        for line in located(messages).trim_end().lines().take(120) {
+            let styles = [("error", RED), ("warning", YELLOW)];
+            let style = styles.iter().find(|(word, _)| line.starts_with(word));
+            show::out(style.map_or(PLAIN, |it| it.1), line);
+        }
+    };
+    match verdict {
+        Verdict::Passed => {
+            show::out(GREEN, tr!("✓ {name} passes", "✓ {name} 通过"));
+            return true;
+        }
+        Verdict::Broken(messages) => {
+            compiler_says(&messages);
+            show::out(RED, tr!("✗ {name} does not compile", "✗ {name} 编译失败"));
+        }
+        Verdict::Failed(failure) => {
+            compiler_says(&failure.warnings);
+            show::out(RED, tr!("✗ {name} does not pass yet", "✗ {name} 还没有通过"));
+            show::line(&failure);
+            let stderr = located(&failure.stderr);
+            let lines: Vec<_> = stderr.lines().filter(|line| !line.is_empty()).collect();
+            for line in &lines[lines.len().saturating_sub(8)..] {
+                show::out(DIM, format!("   stderr | {}", one_line(line, 300)));
+            }
+            suggest(&format!("hint {name}"), tr!("if you are stuck", "卡住了就看提示"));
+        }
+    }
+    false
+}
+
+pub fn hint(name: Name) -> Result<()> {
+    let workbook = Workbook::open()?;
+    let exercise = current(&workbook, name)?;
+    let (name, hints) = (exercise.name, exercise.hints());
+    let (count, total) = ((workbook.record(exercise).hints_seen + 1).min(hints.len()), hints.len());
+    workbook.update(exercise, |record| record.hints_seen = count)?;
+    for (number, hint) in (1..=count).zip(hints) {
+        show::out(BOLD, tr!("Hint {number} of {total}", "提示 {number}/{total}"));
+        show::out(PLAIN, format!("{hint}\n"));
+    }
+    match count < total {
+        true => suggest(&format!("hint {name}"), tr!("one more", "再看一条")),
+        false => suggest(&format!("solution {name}"), tr!("the whole answer", "参考答案")),
+    }
+    Ok(())
+}
+
+pub fn solution(name: Name) -> Result<()> {
+    show::out(PLAIN, current(&Workbook::open()?, name)?.solution.trim_end());
+    Ok(())
+}
+
+pub fn reset(exercise: &Exercise) -> Result<()> {
+    let workbook = Workbook::open()?;
+    if let Some(backup) = workbook.reset(exercise)?.as_deref().map(shown) {
+        show::out(PLAIN, tr!("Your work is kept in {backup}", "原来的代码已备份到 {backup}"));
+    }
+    workbook.update(exercise, |record| *record = Default::default())?;
+    let file = shown(&workbook.file(exercise));
+    show::out(GREEN, tr!("{file} is the starter again.", "{file} 已恢复为初始代码。"));
+    Ok(())
+}
+
+/// It reads the files again and again by name, so it does not matter how an editor saves them.
+pub async fn watch(name: Name) -> Result<()> {
+    let workbook = Workbook::open()?;
+    let first = current(&workbook, name)?;
+    workbook.source(first)?;
+    let watched = name.map_or(ALL, std::slice::from_ref);
+    let read_all = || -> HashMap<_, _> {
+        watched.iter().filter_map(|it| Some((it.name, workbook.source(it).ok()?))).collect()
+    };
+    let (mut checked, mut due) = (read_all(), vec![first]);
+    loop {
+        if !due.is_empty() {
+            check_all(&workbook, &due).await?;
+            show::out(
+                DIM,
+                tr!("Waiting for a save. Ctrl-C ends this.\n", "等待保存……按 Ctrl-C 退出。\n"),
+            );
+            due.clear();
+        }
+        let before = read_all();
+        tokio::time::sleep(Duration::from_millis(60)).await;
+        // A file that is still changing is half saved.
+        for (name, source) in read_all().into_iter().filter(|it| before.get(it.0) == Some(&it.1)) {
+            if checked.insert(name, source.clone()) != Some(source) {
+                due.extend(watched.iter().find(|exercise| exercise.name == name));
+            }
+        }
+    }
+}
+
+pub fn progress() -> Result<()> {
+    let workbook = Workbook::open()?;
+    for exercises in ALL.chunk_by(|a, b| a.lesson() == b.lesson()) {
+        let number = exercises[0].lesson();
+        let lesson = LESSONS.get(number.wrapping_sub(1)).unwrap_or(&"");
+        show::out(BOLD, tr!("Lesson {number}: {lesson}", "第 {number} 课：{lesson}"));
+        for exercise @ Exercise { number, name, .. } in exercises {
+            let (style, mark) = match workbook.file(exercise).exists() {
+                true if workbook.has_passed(exercise) => (GREEN, '✓'),
+                true => (YELLOW, '…'),
+                false => (PLAIN, ' '),
+            };
+            show::out(style, format!(" {mark} {number} {name:16} {}", exercise.title()));
+        }
+    }
+    let (passed, total) = (ALL.iter().filter(|it| workbook.has_passed(it)).count(), ALL.len());
+    show::out(
+        BOLD,
+        tr!(
+            "\n{passed} of {total} passed (✓ passed, … started or changed since its check)",
+            "\n已通过 {passed}/{total}（✓ 已通过，… 进行中或通过后又有改动）"
+        ),
+    );
+    suggest_next(&workbook);
+    Ok(())
+}
+
+/// The one named, or else the one saved last.
+fn current(workbook: &Workbook, name: Name) -> Result<&'static Exercise> {
+    let saved = |it: &&Exercise| workbook.file(it).metadata().and_then(|it| it.modified()).ok();
+    name.or_else(|| workbook.started().into_iter().max_by_key(saved)).with_context(|| {
+        tr!(
+            "you have not started an exercise. Run `cargo course exercise two-tools`",
+            "还没有开始任何练习。请先运行 `cargo course exercise two-tools`"
+        )
+    })
+}
+
+fn next(workbook: &Workbook) -> Name {
+    ALL.iter().find(|exercise| !workbook.has_passed(exercise))
+}
+
+fn suggest_next(workbook: &Workbook) {
+    match next(workbook) {
+        Some(next) => suggest(&format!("exercise {}", next.name), tr!("next", "下一题")),
+        None => {
+            show::out(GREEN, tr!("Every exercise passes. Well done!", "全部练习都通过了，恭喜！"))
+        }
+    }
+}
+
+fn suggest(command: &str, why: String) {
+    show::line(format!("cargo course {command:26} # {why}"));
+}

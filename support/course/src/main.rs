@@ -1,0 +1,134 @@
+//! The command line of `cargo course`.
+
+#[macro_use]
+mod language;
+
+mod check;
+mod compile;
+mod exercise;
+mod grade;
+mod learn;
+mod process;
+mod servers;
+mod timing;
+mod verify;
+mod workbook;
+mod workspace;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use common::ClientOptions;
+
+use crate::exercise::{Exercise, find};
+
+const SETTINGS: &str = "\
+Settings:
+  COURSE_LANG      en or zh-CN [default: the system's language]
+  COURSE_WORKBOOK  The folder for your work [default: workbook]
+  COURSE_TIMEOUT   Seconds that a program has to pass its check [default: 10]";
+
+#[derive(Parser)]
+#[command(bin_name = "cargo course", version, about, after_help = SETTINGS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+type Name = &'static Exercise;
+
+#[derive(Subcommand)]
+enum Command {
+    /// Copy an exercise into your workbook, and show its task [default: the next one]
+    Exercise {
+        #[arg(value_parser = find)]
+        name: Option<Name>,
+    },
+    /// Build and check an exercise [default: all that you have started]
+    Check {
+        #[arg(value_parser = find)]
+        name: Option<Name>,
+    },
+    /// Show one more hint [default: for the exercise that you saved last]
+    Hint {
+        #[arg(value_parser = find)]
+        name: Option<Name>,
+    },
+    /// Show a solution. Your own file stays as it is
+    Solution {
+        #[arg(value_parser = find)]
+        name: Option<Name>,
+    },
+    /// Start an exercise again, keeping a backup
+    Reset {
+        #[arg(value_parser = find)]
+        name: Name,
+    },
+    /// Check an exercise each time you save it [default: whichever you save]
+    Watch {
+        #[arg(value_parser = find)]
+        name: Option<Name>,
+    },
+    /// List the exercises, and what is next
+    Progress,
+    /// Check a class's workbooks, and write a CSV. This runs the students' code on your machine
+    Grade {
+        /// A folder with one folder for each student
+        dir: PathBuf,
+        /// The exercises that you set [default: all]
+        #[arg(value_parser = find)]
+        names: Vec<Name>,
+        /// Where to write the grades [default: DIR/grades.csv]
+        #[arg(long, value_name = "FILE")]
+        csv: Option<PathBuf>,
+    },
+    /// Chat with the servers of lessons or of your exercises, or with any other
+    Chat(servers::Chat),
+    /// Print the entry that plugs a lesson's server into a desktop host or editor
+    Config { lesson: String },
+    /// For authors: prove that starters and wrong answers fail, and that solutions pass
+    Verify {
+        #[arg(value_parser = find)]
+        names: Vec<Name>,
+    },
+    /// For authors: time `watch` from save to verdict, and `grade` on a made-up class
+    Timing {
+        #[arg(long, default_value_t = 30)]
+        students: usize,
+    },
+    /// The server that client exercises start: it joins its stdio to the check at this port
+    #[command(hide = true)]
+    StandIn { port: u16 },
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let mut passed = true;
+    let code = common::run(&ClientOptions::default(), async {
+        passed = run(command).await?;
+        Ok(())
+    });
+    if passed { code } else { ExitCode::FAILURE }
+}
+
+/// Gives `false` for a failure that has been reported already.
+async fn run(command: Command) -> Result<bool> {
+    match command {
+        Command::Exercise { name } => learn::start(name)?,
+        Command::Check { name } => return learn::check(name).await,
+        Command::Hint { name } => learn::hint(name)?,
+        Command::Solution { name } => learn::solution(name)?,
+        Command::Reset { name } => learn::reset(name)?,
+        Command::Watch { name } => learn::watch(name).await?,
+        Command::Progress => learn::progress()?,
+        Command::Grade { dir, names, csv } => grade::run(&dir, &names, csv).await?,
+        Command::Chat(chat) => return servers::chat(chat).await,
+        Command::Config { lesson } => servers::config(&lesson).await?,
+        Command::Verify { names } => return verify::run(&names).await,
+        Command::Timing { students } => timing::run(students).await?,
+        Command::StandIn { port } => check::relay(port).await?,
+    }
+    Ok(true)
+}

@@ -1,0 +1,156 @@
+//! Puts the course's servers to use: in a chat, or in another program's settings.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use common::show::{self, PLAIN};
+use serde_json::json;
+use tokio::process::Command;
+
+use crate::check::{Verdict, fresh};
+use crate::compile::Compiler;
+use crate::exercise::{self, Exercise, Kind};
+use crate::learn;
+use crate::process::{self, Process};
+use crate::workbook::Workbook;
+use crate::workspace::{LESSONS, build_lesson, shown};
+
+/// Lesson 7 is a client.
+const SERVERS: &[&str] = LESSONS.split_at(6).0;
+/// A lesson's server never uses the embedded model, which takes minutes to compile.
+const WITHOUT_MODEL: &[&str] = &["--no-default-features"];
+
+#[derive(clap::Args)]
+pub struct Chat {
+    /// Do not compile the embedded model: you have a key, or a model of your own
+    #[arg(long)]
+    no_default_features: bool,
+    /// Lessons, your exercises, URLs or command lines; then flags for mcp-chat, such as --wire
+    #[arg(required = true, allow_hyphen_values = true, value_name = "TARGET")]
+    words: Vec<String>,
+}
+
+pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
+    let first_flag = words.iter().position(|word| word.starts_with('-'));
+    let (targets, flags) = words.split_at(first_flag.unwrap_or(words.len()));
+    let (ours, flags): (Vec<_>, Vec<_>) =
+        flags.iter().filter(|flag| *flag != "--").partition(|flag| *flag == WITHOUT_MODEL[0]);
+    let features = if no_default_features || !ours.is_empty() { WITHOUT_MODEL } else { &[] };
+
+    // Dropping these stops the HTTP servers, and removes the exercises' programs.
+    let (mut running, mut programs) = (Vec::new(), Vec::new());
+    let (mut arguments, mut token) = (vec!["chat".to_owned()], None);
+    for target in targets {
+        let (program, words, over_http): (_, &[&str], _) = if let Some(lesson) = lesson(target) {
+            let program = build_lesson(lesson, WITHOUT_MODEL).await?;
+            match http_path(lesson) {
+                Some(_) => (program, &["server", "--port", "0"], true),
+                None => (program, &["server"], false),
+            }
+        } else if let Some(exercise) = own_exercise(target)? {
+            let workbook = Workbook::open()?;
+            let source = workbook.source(exercise)?;
+            let compiler = Compiler::for_exercises(&[exercise]).await?;
+            let built = match compiler.build(exercise, &source).await? {
+                Ok(built) => programs.push_mut(built),
+                Err(messages) => {
+                    let file = shown(&workbook.file(exercise));
+                    return Ok(learn::report(exercise, &file, Verdict::Broken(messages)));
+                }
+            };
+            match exercise.about.kind {
+                Kind::HttpServer => (built.program.clone(), &["0"], true),
+                _ => (built.program.clone(), &[], false),
+            }
+        } else {
+            arguments.extend(["--server".to_owned(), target.clone()]);
+            continue;
+        };
+        let address = if over_http {
+            let mut command = process::command(program);
+            command.args(words);
+            if lesson(target).is_none() {
+                // One exercise will not start without a token, and the others ignore it.
+                let token =
+                    token.get_or_insert_with(|| (0..6).map(|_| fresh::word()).collect::<String>());
+                command.env("MCP_TOKEN", token);
+            }
+            url(target, running.push_mut(Process::spawn(command)?)).await?
+        } else {
+            command_line(&program, words)?
+        };
+        arguments.extend(["--trust".to_owned(), address]);
+    }
+
+    let mut command = Command::new(build_lesson("mcp-chat", features).await?);
+    command.args(arguments).args(flags).envs(token.map(|token| ("MCP_TOKEN", token)));
+    let mut chat = command.kill_on_drop(true).spawn().context("cannot start mcp-chat")?;
+    loop {
+        // The terminal sends Ctrl-C to the chat too, where it may only stop an answer.
+        if let Some(status) = common::until_ctrl_c(chat.wait()).await {
+            return Ok(status?.success());
+        }
+    }
+}
+
+pub async fn config(typed: &str) -> Result<()> {
+    let Some(lesson) = lesson(typed) else {
+        bail!("{typed} is not a lesson with a server. Those are {}", SERVERS.join(", "));
+    };
+    let program = build_lesson(lesson, WITHOUT_MODEL).await?;
+    let entry = match http_path(lesson) {
+        Some(path) => {
+            show::note(format!(
+                "A host does not start this server. Keep it running: cargo run -p {lesson} -- server"
+            ));
+            let transport = if path == "/sse" { "sse" } else { "http" };
+            json!({ "type": transport, "url": format!("http://127.0.0.1:8000{path}") })
+        }
+        None => json!({ "command": program, "args": ["server"] }),
+    };
+    show::out(PLAIN, format!("{:#}", json!({ "mcpServers": { lesson: entry } })));
+    Ok(())
+}
+
+/// A shell completes a lesson's name with a slash, since it is a folder too.
+fn lesson(typed: &str) -> Option<&'static str> {
+    SERVERS.iter().copied().find(|lesson| *lesson == typed.trim_end_matches(['/', '\\']))
+}
+
+fn own_exercise(typed: &str) -> Result<Option<&'static Exercise>> {
+    // `two-tools.py` and `http://host/two-tools` are other people's servers.
+    let could_be = !typed.contains(['.', '/', '\\']) || typed.ends_with(".rs");
+    let exercise = exercise::find(typed).ok().filter(|_| could_be);
+    if typed == "mcp-chat" || exercise.is_some_and(|it| it.about.kind == Kind::Client) {
+        bail!(tr!(
+            "{typed} is a client, and a chat needs a server, such as calculator",
+            "{typed} 是客户端，而聊天需要的是服务器，比如 calculator"
+        ));
+    }
+    Ok(exercise)
+}
+
+fn http_path(lesson: &str) -> Option<&'static str> {
+    match lesson {
+        "sse-demo" => Some("/sse"),
+        "http-demo" => Some("/mcp"),
+        _ => None,
+    }
+}
+
+async fn url(name: &str, server: &mut Process) -> Result<String> {
+    let url = tokio::time::timeout(Duration::from_secs(30), server.url()).await;
+    url.ok().flatten().with_context(|| {
+        let stderr = common::text::one_line(&server.output.borrow().stderr(), 600);
+        format!("{name} did not say where it listens. Its stderr: {stderr}")
+    })
+}
+
+/// Quoted as `--server` reads it.
+fn command_line(program: &Path, words: &[&str]) -> Result<String> {
+    let program = program.to_str().context("the course's path is not valid Unicode")?;
+    // Windows takes forward slashes too, and they need no escaping.
+    let program = program.replace(std::path::MAIN_SEPARATOR, "/");
+    Ok(shlex::try_join([program.as_str()].iter().chain(words).copied())?)
+}

@@ -1,0 +1,173 @@
+//! The learner's own folder. No source in it is ever overwritten without a backup.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::exercise::{ALL, Exercise};
+use crate::workspace::{self, shown};
+
+const MANIFEST: &str = include_str!("../../../exercises/workbook.toml");
+const LONGEST_SOURCE: u64 = 256 << 10;
+
+pub struct Workbook(PathBuf);
+
+/// Kept for `hint` and `progress`. Grading never looks at it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Record {
+    pub hints_seen: usize,
+    /// The fingerprint of the source that last passed.
+    pub passed: Option<u64>,
+}
+
+impl Workbook {
+    pub fn open() -> Result<Self> {
+        Ok(Self(match std::env::var_os("COURSE_WORKBOOK").filter(|path| !path.is_empty()) {
+            Some(path) => std::path::absolute(path)?,
+            None => workspace::root().join("workbook"),
+        }))
+    }
+
+    pub fn file(&self, exercise: &Exercise) -> PathBuf {
+        self.0.join("src").join("bin").join(exercise.file_name())
+    }
+
+    pub fn started(&self) -> Vec<&'static Exercise> {
+        ALL.iter().filter(|exercise| self.file(exercise).exists()).collect()
+    }
+
+    /// The learner's source, or an error that says how to start.
+    pub fn source(&self, exercise: &Exercise) -> Result<String> {
+        let (file, name) = (self.file(exercise), exercise.name);
+        ensure!(
+            file.exists(),
+            tr!(
+                "you have not started {name}. Run `cargo course exercise {name}`",
+                "还没有开始 {name}。请先运行 `cargo course exercise {name}`"
+            )
+        );
+        read_source(&file).with_context(|| shown(&file))
+    }
+
+    pub fn has_passed(&self, exercise: &Exercise) -> bool {
+        let source = self.source(exercise);
+        source.is_ok_and(|source| self.record(exercise).passed == Some(fingerprint(&source)))
+    }
+
+    /// Copies the starter, unless the file is there already. Says whether it did.
+    pub fn start(&self, exercise: &Exercise) -> Result<bool> {
+        let copied = create(&self.file(exercise), exercise.starter.as_bytes())?;
+        self.make_package()?;
+        Ok(copied)
+    }
+
+    /// Goes back to the starter, and gives the backup's path if there was work to keep.
+    pub fn reset(&self, exercise: &Exercise) -> Result<Option<PathBuf>> {
+        let (file, mut backup) = (self.file(exercise), None);
+        if file.exists() && !fs::read(&file).is_ok_and(|it| it == exercise.starter.as_bytes()) {
+            backup = Some(back_up(&file, &self.0.join("backups"))?);
+            fs::remove_file(file)?;
+        }
+        self.start(exercise)?;
+        Ok(backup)
+    }
+
+    /// A record that is missing or damaged is an empty one: it costs only a `check` to redo.
+    pub fn record(&self, exercise: &Exercise) -> Record {
+        let bytes = fs::read(self.record_file(exercise)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub fn update(&self, exercise: &Exercise, change: impl FnOnce(&mut Record)) -> Result<()> {
+        let (mut record, file) = (self.record(exercise), self.record_file(exercise));
+        change(&mut record);
+        let json = serde_json::to_vec(&record)?;
+        let written = make_parent(&file).and_then(|()| fs::write(&file, json));
+        written.with_context(|| format!("cannot write {}", shown(&file)))
+    }
+
+    fn record_file(&self, exercise: &Exercise) -> PathBuf {
+        self.0.join(".progress").join(exercise.name).with_extension("json")
+    }
+
+    /// What an editor needs. Checks use none of it.
+    fn make_package(&self) -> Result<()> {
+        let (root, target) = (workspace::root(), workspace::target()?.join("workbook"));
+        // Relative where it can be, so that the course can be moved with the workbook in it.
+        let target = match target.strip_prefix(&root) {
+            Ok(inside) if self.0.parent() == Some(&root) => Path::new("..").join(inside),
+            _ => target,
+        };
+        let config = format!(
+            "# Builds go elsewhere, so this folder stays small.\n[build]\ntarget-dir = {}\n",
+            serde_json::to_string(&target)?
+        );
+        create(&self.0.join(".cargo").join("config.toml"), config.as_bytes())?;
+        // The course's own versions, so that the editor and the check agree.
+        for file in ["Cargo.lock", "rustfmt.toml"] {
+            create(&self.0.join(file), &fs::read(root.join(file))?)?;
+        }
+
+        let manifest = self.0.join("Cargo.toml");
+        create(&manifest, MANIFEST.as_bytes())?;
+        let mut text = read_source(&manifest).with_context(|| shown(&manifest))?;
+        for feature in self.started().iter().filter_map(|exercise| exercise.about.feature) {
+            let (list, feature) = ("default = [", format!("{feature:?}"));
+            if !text.lines().any(|line| line.starts_with(list) && line.contains(&feature)) {
+                text = text.replacen(&format!("\n{list}"), &format!("\n{list}{feature}, "), 1);
+                fs::write(&manifest, &text)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A source file as any editor saves it: UTF-8, or what its byte order mark says.
+pub fn read_source(file: &Path) -> Result<String> {
+    let metadata = fs::symlink_metadata(file)?;
+    // A link could lead to another student's work, and a named pipe would never end.
+    if !metadata.is_file() {
+        bail!(tr!(
+            "it must be an ordinary file, not a link or a folder",
+            "必须是普通文件，不能是链接或文件夹"
+        ));
+    }
+    ensure!(metadata.len() <= LONGEST_SOURCE, tr!("it is larger than 256 KiB", "文件超过 256 KiB"));
+    Ok(encoding_rs::UTF_8.decode(&fs::read(file)?).0.into_owned())
+}
+
+pub fn fingerprint(source: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    source.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Copies `name.ext` into `folder` as `name.1.ext`, or under the next number that is free.
+pub fn back_up(file: &Path, folder: &Path) -> Result<PathBuf> {
+    let bytes = fs::read(file).with_context(|| format!("cannot back up {}", shown(file)))?;
+    let [stem, extension] = [file.file_stem(), file.extension()].map(Option::unwrap_or_default);
+    for number in 1.. {
+        let backup = folder.join(format!("{}.{number}.{}", stem.display(), extension.display()));
+        if create(&backup, &bytes)? {
+            return Ok(backup);
+        }
+    }
+    unreachable!("the numbers do not run out")
+}
+
+/// Writes a file only if there is none, and says whether it did.
+fn create(file: &Path, bytes: &[u8]) -> Result<bool> {
+    let written = make_parent(file).and_then(|()| match File::create_new(file) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        new => new?.write_all(bytes).map(|()| true),
+    });
+    written.with_context(|| format!("cannot write {}", shown(file)))
+}
+
+fn make_parent(file: &Path) -> io::Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all)
+}

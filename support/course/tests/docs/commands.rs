@@ -1,0 +1,113 @@
+//! Every command and flag that a page names exists. The programs' own parsers are the judges.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use crate::{LESSONS, pages, programs, root, succeeds};
+
+/// Flags of cargo and rustup that the pages name on their own.
+const OTHER_FLAGS: [&str; 3] = ["--locked", "--release", "--workspace"];
+
+#[test]
+fn every_documented_command_and_flag_exists() {
+    let mut commands = BTreeSet::new();
+    for page in pages::all() {
+        commands.extend(page.spans);
+        for (language, text) in page.blocks {
+            let is_typed = |line: &&str| match language.as_str() {
+                "sh" | "powershell" => true,
+                "console" => line.starts_with("$ ") || line.starts_with("   cargo "),
+                _ => false,
+            };
+            commands.extend(text.lines().filter(is_typed).map(String::from));
+        }
+    }
+    assert!(commands.contains("cargo run -p hello-world"));
+    let help = all_help();
+    let faults: Vec<_> = commands.iter().filter_map(|it| Some((it, fault(it, &help)?))).collect();
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+fn a_command_that_does_not_exist_is_noticed() {
+    for command in [
+        "cargo run -p hello-word",
+        "cargo run -p http-demo -- server --prot 1",
+        "cargo course exercise no-such-exercise",
+        "cargo course chat calculator --wires",
+        "MCP_TOKEN=x mcp-chat lst",
+        "just run bmi-time ask QUESTION --tool-mode psychic",
+        "just bake",
+        "--wir",
+    ] {
+        assert!(fault(command, "--wire ").is_some(), "{command}");
+    }
+}
+
+fn all_help() -> String {
+    let asked = LESSONS.map(|lesson| vec![lesson]).into_iter().chain([vec!["http-demo", "server"]]);
+    let asked = asked.chain(["chat", "dist", "docs", "grade"].map(|word| vec!["course", word]));
+    let help = |words: Vec<&str>| {
+        succeeds(Command::new(programs().join(words[0])).args(&words[1..]).arg("--help"))
+    };
+    asked.map(help).collect()
+}
+
+fn fault(command: &str, help: &str) -> Option<String> {
+    let words = shlex::split(command)?;
+    let is_prelude = |word: &&str| *word == "$" || word.contains('=');
+    let words: Vec<_> = words.iter().map(String::as_str).skip_while(is_prelude).collect();
+    let words = words.split(|word| ["|", ">", "&&"].contains(word)).next()?;
+    match words {
+        [flag, ..] if flag.starts_with("--") && flag.len() > 2 => {
+            let known = help.split_whitespace().chain(OTHER_FLAGS).any(|word| word == *flag);
+            (!known).then(|| "no program has this flag".into())
+        }
+        ["cargo", "run", rest @ ..] => {
+            let (own, arguments) = rest.split_at(rest.iter().take_while(|it| **it != "--").count());
+            let package = own.iter().skip_while(|word| **word != "-p").nth(1)?;
+            parse(package, arguments.get(1..).unwrap_or_default())
+        }
+        ["cargo", "course", rest @ ..] => parse("course", rest),
+        ["just", "run", lesson, rest @ ..] => parse(lesson, rest),
+        ["just", "serve", lesson, rest @ ..] => parse(lesson, &[&["server"], rest].concat()),
+        ["just", recipe, ..] if !is_placeholder(recipe) => {
+            let justfile = fs::read_to_string(root().join("justfile")).unwrap();
+            if justfile.contains(&format!("@cargo course {recipe} ")) {
+                return parse("course", &words[1..]);
+            }
+            let known = justfile.lines().any(|line| line.split([' ', ':']).next() == Some(recipe));
+            (!known).then(|| "the justfile has no such recipe".into())
+        }
+        [lesson, rest @ ..] if LESSONS.contains(&lesson.trim_start_matches("bin/")) => {
+            parse(lesson.trim_start_matches("bin/"), rest)
+        }
+        _ => None,
+    }
+}
+
+/// With `--help` at the end, a program reads its arguments and runs nothing.
+fn parse(program: &str, arguments: &[&str]) -> Option<String> {
+    if let ("course", ["chat", rest @ ..]) = (program, arguments) {
+        // It would take `--help` for one more of the flags that it hands on.
+        let flags = rest.iter().skip_while(|word| !word.starts_with('-'));
+        let flags: Vec<_> = flags.copied().filter(|it| *it != "--no-default-features").collect();
+        return parse("mcp-chat", &flags);
+    }
+    if program != "course" && !LESSONS.contains(&program) {
+        let lock = fs::read_to_string(root().join("Cargo.lock")).unwrap();
+        let known = is_placeholder(program) || lock.contains(&format!("name = \"{program}\""));
+        return (!known).then(|| "there is no such package".into());
+    }
+    let output = Command::new(programs().join(program)).args(arguments).arg("--help").output();
+    let complaint = String::from_utf8(output.unwrap().stderr).unwrap();
+    let about_placeholder = complaint.split('\'').nth(1).is_some_and(is_placeholder);
+    let is_fine = about_placeholder || complaint.contains("a value is required");
+    complaint.lines().next().filter(|_| !is_fine).map(String::from)
+}
+
+/// Such as `NAME` or `[ARGS]`.
+fn is_placeholder(word: &str) -> bool {
+    word.trim_start_matches('[').starts_with(char::is_uppercase) && word == word.to_uppercase()
+}

@@ -1,0 +1,53 @@
+//! The pages say what the code does, and `new` and `dist` make what they promise.
+//!
+//! These tests run the lessons that `cargo test --workspace` has built. They are a program of
+//! their own so that no test that builds a lesson runs beside them.
+
+mod commands;
+mod dist;
+mod generated;
+mod new;
+mod pages;
+mod text;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+const COURSE: &str = env!("CARGO_BIN_EXE_course");
+const LESSONS: [&str; 7] =
+    ["hello-world", "calculator", "bmi-time", "sse-demo", "http-demo", "ask-back", "mcp-chat"];
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().to_owned()
+}
+
+/// The folder with the lessons' programs.
+fn programs() -> &'static Path {
+    let folder = Path::new(COURSE).parent().unwrap();
+    for lesson in LESSONS {
+        let program = folder.join(lesson).with_extension(std::env::consts::EXE_EXTENSION);
+        assert!(program.exists(), "{lesson} is not built: run `cargo test --workspace`");
+    }
+    folder
+}
+
+fn course(subcommand: &str) -> Command {
+    let mut command = Command::new(COURSE);
+    command.arg(subcommand);
+    command
+}
+
+#[track_caller]
+fn succeeds(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [stdout, stderr] = [stdout, stderr].map(|text| String::from_utf8(text).unwrap());
+    assert!(status.success(), "{stdout}{stderr}");
+    stdout
+}
+
+#[track_caller]
+fn fails(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(!output.status.success(), "{command:?} succeeded");
+    String::from_utf8(output.stderr).unwrap()
+}
