@@ -48,6 +48,9 @@ impl Host {
         let (server, model) =
             tokio::try_join!(server.connect(me, options), Model::start(settings))?;
         show::note(format_args!("   model: {}", model.describe()));
+        if server.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) {
+            show::warning("the server does not announce any tools, so the model gets none");
+        }
         Ok(Self { model, server, conversation })
     }
 

@@ -21,7 +21,7 @@ pub(crate) async fn start(settings: Embedded) -> Result<(Endpoint, Running)> {
     .await?;
     common::secrets::hide(running.api_key());
     let endpoint =
-        Endpoint::custom(running.base_url().parse()?, running.api_key(), local_model::NAME);
+        Endpoint::embedded(running.base_url().parse()?, running.api_key(), local_model::NAME);
     Ok((endpoint, running))
 }
 

@@ -29,7 +29,7 @@ pub struct Model {
     why: String,
     extra_body: Object,
     timeout: Duration,
-    embedded: Option<embedded::Running>,
+    _embedded: Option<embedded::Running>,
 }
 
 impl Model {
@@ -46,7 +46,7 @@ impl Model {
         if endpoint.model.is_none() {
             endpoint.model = Some(first_model(&client, &endpoint, timeout).await?);
         }
-        Ok(Self { client, endpoint, why, extra_body, timeout, embedded })
+        Ok(Self { client, endpoint, why, extra_body, timeout, _embedded: embedded })
     }
 
     pub fn name(&self) -> &str {
@@ -55,9 +55,9 @@ impl Model {
 
     /// Which model this is, and which settings chose it.
     pub fn describe(&self) -> String {
-        let place = match self.embedded {
-            Some(_) => "on this machine".to_owned(),
-            None => format!("at {}", self.endpoint.address()),
+        let place = match self.endpoint.is_embedded {
+            true => "on this machine".to_owned(),
+            false => format!("at {}", self.endpoint.address()),
         };
         format!("{} {place} ({})", self.name(), self.why)
     }

@@ -1,4 +1,4 @@
-//! Why a request failed, whether to try again, and what the user should change.
+//! Why a request failed, in the provider's own words, and whether to try again.
 
 use std::error::Error;
 use std::time::{Duration, SystemTime};
@@ -9,24 +9,22 @@ use reqwest::StatusCode;
 use reqwest::header::RETRY_AFTER;
 use serde_json::Value;
 
-use crate::settings::Endpoint;
-
 const MAX_RETRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const MAX_ERROR_BYTES: usize = 64 * 1024;
 const MAX_REASON_CHARS: usize = 300;
 
 #[derive(Debug)]
 pub(crate) struct Failure {
-    kind: Kind,
+    pub(super) kind: Kind,
     /// In the provider's own words.
-    reason: String,
-    retry_after: Option<Duration>,
+    pub(super) reason: String,
+    pub(super) retry_after: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Kind {
+pub(super) enum Kind {
     Unreachable,
     Status(StatusCode),
     /// The status said OK, and then the body said otherwise.
@@ -82,66 +80,14 @@ impl Failure {
         (worthwhile && retries_so_far < MAX_RETRIES).then_some(wait)
     }
 
-    /// The whole message for the user: what happened, and what to change.
-    pub fn explain(&self, endpoint: &Endpoint) -> anyhow::Error {
-        let address = endpoint.address();
-        let what = match self.kind {
-            Kind::Unreachable => format!("could not reach the model at {address}"),
-            Kind::Status(_) => format!("the model at {address} refused the request"),
-            Kind::InReply => format!("the reply from {address} failed"),
-        };
-        anyhow::anyhow!("{what}: {self}\n{}", self.advice(endpoint))
-    }
-
-    fn advice(&self, endpoint: &Endpoint) -> String {
-        let Endpoint { preset, url_name, key_name, .. } = endpoint;
-        let status = match self.kind {
-            Kind::Unreachable => {
-                return format!("{} The address is set by {url_name}.", preset.if_unreachable);
-            }
-            Kind::Status(status) => status.as_u16(),
-            Kind::InReply => 200,
-        };
-        let model = endpoint.model.as_deref().unwrap_or_default();
-        match (status, self.retry_after) {
-            _ if status == 402 || self.is_about_money() => {
-                "The account is out of credit. Top it up, or set LLM_PROVIDER=local to use no key.".into()
-            }
-            (401 | 403, _) if endpoint.key.is_none() => format!("No key was sent. Set {key_name}."),
-            (401 | 403, _) => format!("Check the key in {key_name}. {}", preset.if_unauthorized),
-            (429 | 500.., Some(wait)) if wait > LONGEST_WAIT => {
-                format!("The server asks for a wait of {} seconds. Try again after that.", wait.as_secs())
-            }
-            (429, _) => "Too many requests for this account. Wait a little, then try again.".into(),
-            _ if status == 413 || self.mentions(&["context_length", "context length", "context size", "context window", "too long"]) => {
-                "The conversation is too long for this model. Start a new one (/clear in a chat), or ask for less.".into()
-            }
-            (400 | 422, _) if self.mentions(&["reasoning_effort"]) => {
-                "Set the effort that this model needs, as in LLM_EXTRA_BODY={\"reasoning_effort\": \"none\"}; null leaves the field out.".into()
-            }
-            _ if self.mentions(&["support tools", "support tool", "support function", "tool choice", "--jinja"]) => {
-                "This model or server has no function calling. Try --tool-mode prompt.".into()
-            }
-            (404 | 405, _) => format!(
-                "Check the model name (LLM_MODEL, now \"{model}\") and the base URL ({url_name}; most end in /v1). {}",
-                preset.if_not_found
-            ),
-            (500.., _) => format!("The server or a proxy in front of it is in trouble. Try again later, or check {url_name}."),
-            (200, _) => format!("Ask again. If it keeps happening, check {url_name} and LLM_MODEL."),
-            _ => format!("Check the model name (LLM_MODEL, now \"{model}\") and LLM_EXTRA_BODY. --wire shows the request."),
-        }
-        .trim_end()
-        .into()
-    }
-
     /// OpenAI reports an empty account as 429, and DashScope as 400. DashScope uses OpenAI's
     /// words for its limit per minute, which passes; only its link tells the two apart.
-    fn is_about_money(&self) -> bool {
+    pub(super) fn is_about_money(&self) -> bool {
         self.mentions(&["insufficient_quota", "insufficient balance", "arrearage", "余额不足"])
             && !self.mentions(&["#token-limit"])
     }
 
-    fn mentions(&self, phrases: &[&str]) -> bool {
+    pub(super) fn mentions(&self, phrases: &[&str]) -> bool {
         let reason = self.reason.to_lowercase();
         phrases.iter().any(|phrase| reason.contains(phrase))
     }

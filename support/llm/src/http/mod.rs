@@ -1,5 +1,6 @@
 //! The HTTP side: `async-openai`, with its defaults replaced where they leak, hang or hide a failure.
 
+mod advice;
 mod body;
 mod failure;
 

@@ -50,6 +50,7 @@ pub(crate) struct Endpoint {
     /// The settings to name when the URL or the key turns out to be wrong.
     pub url_name: &'static str,
     pub key_name: &'static str,
+    pub is_embedded: bool,
 }
 
 impl Settings {
@@ -81,6 +82,9 @@ impl Settings {
         let source = match preset {
             Some(preset) => Source::Remote(Endpoint::resolve(preset, &values, &mut why)?),
             None => {
+                if let Some(model) = values.get("LLM_MODEL") {
+                    why += &format!("; {model} does not apply to it");
+                }
                 let text = |name| values.get(name).map(|setting| setting.text()).transpose();
                 Source::Embedded(Embedded {
                     local_dir: text("LLM_LOCAL_DIR")?.map(PathBuf::from),
@@ -168,22 +172,28 @@ impl Endpoint {
         let at_home = is_home_of(preset, &url);
 
         // A provider's key goes to that provider's URL. LLM_BASE_URL has a key of its own.
-        let (own_key, any_key) = (values.any(preset.key_names), values.get("LLM_API_KEY"));
-        let key = match any_url {
-            Some(_) => any_key.or(own_key.filter(|_| at_home)),
-            None if preset.key_names.is_empty() => None,
-            None => own_key.or(any_key),
+        let key_names = match any_url {
+            Some(_) if at_home => [&["LLM_API_KEY"], preset.key_names].concat(),
+            Some(_) => vec!["LLM_API_KEY"],
+            None if preset.key_names.is_empty() => Vec::new(),
+            None if values.any(preset.key_names).is_some() => preset.key_names.to_vec(),
+            None => vec!["LLM_API_KEY"],
         };
-        match (key, moved_by, preset.key_names) {
-            // Anyone can leave a .env in a folder. It must not redirect a key that is not its own.
-            (Some(key), Some(url), _) if url.from_file && !key.from_file && !at_home => bail!(
+        // Anyone can leave a .env in a folder, so an address from there gets only a key from there.
+        let distrusted = moved_by.filter(|url| url.from_file && !at_home);
+        let beside_url =
+            key_names.iter().flat_map(|name| values.all(name)).find(|key| key.from_file);
+        let key = distrusted.and(beside_url).or(values.any(&key_names));
+
+        match (key, distrusted, preset.key_names) {
+            (Some(key), Some(url), _) if !key.from_file => bail!(
                 "{key} was not sent to the address that {url} gives, because that file may not be \
                  yours. If you trust the address, set both in the same place."
             ),
             (None, _, [name, ..]) if at_home => {
                 bail!("the provider {} needs a key. Set {name}.", preset.name)
             }
-            (None, Some(_), _) => {
+            (None, ..) if moved_by.is_some() => {
                 if let Some(unused) = PRESETS.iter().find_map(|preset| values.any(preset.key_names))
                 {
                     *why += &format!(
@@ -202,11 +212,12 @@ impl Endpoint {
             model: model.or(preset.model.map(String::from)),
             url_name: moved_by.map_or(preset.url_name, |url| url.name),
             key_name: key.map_or("LLM_API_KEY", |key| key.name),
+            is_embedded: false,
         })
     }
 
     #[cfg(feature = "local-model")]
-    pub fn custom(url: Url, key: &str, model: &str) -> Self {
+    pub fn embedded(url: Url, key: &str, model: &str) -> Self {
         Self {
             preset: &CUSTOM,
             url,
@@ -214,6 +225,7 @@ impl Endpoint {
             model: Some(model.into()),
             url_name: CUSTOM.url_name,
             key_name: "LLM_API_KEY",
+            is_embedded: true,
         }
     }
 

@@ -153,6 +153,9 @@ fn a_file_cannot_redirect_a_key_from_the_environment() {
         }
         let together = choice(&[], format!("{key_name}={KEY}\n{url_name}={ELSEWHERE}"));
         assert!(together.starts_with(ELSEWHERE) && together.ends_with(KEY));
+        let own =
+            choice(&[(key_name, KEY)], format!("{key_name}=sk-files-own\n{url_name}={ELSEWHERE}"));
+        assert!(own.ends_with(" sk-files-own"), "{own}");
     }
     let copying = format!("LLM_BASE_URL={ELSEWHERE}\nLLM_API_KEY=${{OPENAI_API_KEY}}");
     assert!(refusal(&[("OPENAI_API_KEY", KEY)], &copying).contains("literally"));
