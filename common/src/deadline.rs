@@ -159,10 +159,10 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Deadline<T> {
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         while !self.closed {
-            let oldest = self.awaited.first().filter(|_| self.owed.is_empty());
+            let oldest =
+                self.awaited.first().filter(|request| request.opening || self.owed.is_empty());
             let due = oldest.map(|request| request.due);
             tokio::select! {
-                biased;
                 message = self.inner.receive() => match message {
                     Some(message) => {
                         self.note_received(&message);

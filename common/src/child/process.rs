@@ -10,7 +10,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::{Transport, async_rw::AsyncRwTransport};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Empty, Sink, empty, sink};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 use tokio::time::timeout;
@@ -66,7 +66,9 @@ impl Process {
         STARTED.lock().expect("no holder panics").push(process.clone());
         tokio::spawn(process.clone().supervise(child, stderr, show_stderr));
         let pipes = Pipes {
-            lines: AsyncRwTransport::new(stdout, stdin),
+            // Apart, because a joined pair would answer a server's JSON log lines with errors.
+            from_child: AsyncRwTransport::new(stdout, sink()),
+            to_child: AsyncRwTransport::new(empty(), stdin),
             process: process.clone(),
             _stop_on_drop: process.stop.clone().drop_guard(),
         };
@@ -144,7 +146,8 @@ impl Process {
 
 /// The child's stdin and stdout as a transport: one JSON-RPC message on each line.
 pub struct Pipes {
-    lines: AsyncRwTransport<RoleClient, ChildStdout, ChildStdin>,
+    from_child: AsyncRwTransport<RoleClient, ChildStdout, Sink>,
+    to_child: AsyncRwTransport<RoleClient, Empty, ChildStdin>,
     process: Process,
     _stop_on_drop: DropGuard,
 }
@@ -156,7 +159,7 @@ impl Transport<RoleClient> for Pipes {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let sending = self.lines.send(message);
+        let sending = self.to_child.send(message);
         async move {
             match sending.await {
                 // The child is gone. `receive` will find out how, which says more.
@@ -167,7 +170,7 @@ impl Transport<RoleClient> for Pipes {
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        let message = self.lines.receive().await;
+        let message = self.from_child.receive().await;
         if message.is_none() {
             self.process.state.send_modify(|state| state.hung_up = true);
             let _ = timeout(GRACE * 2, self.process.gone()).await;
@@ -178,7 +181,7 @@ impl Transport<RoleClient> for Pipes {
     async fn close(&mut self) -> io::Result<()> {
         // A stdio server takes the end of its input as the request to stop.
         self.process.stop.cancel();
-        let closed = self.lines.close().await;
+        let closed = self.to_child.close().await;
         self.process.gone().await;
         closed
     }

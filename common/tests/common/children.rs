@@ -34,6 +34,20 @@ async fn a_banner_and_a_flood_on_stderr_do_no_harm() {
 }
 
 #[tokio::test]
+async fn a_json_log_line_gets_no_reply() {
+    let script = format!(r#"echo '{{"level":"info"}}'; {OPEN}; read line; echo "$line" >&2"#);
+    let error = failed_call(&connect(&script, None).await.unwrap()).await;
+    assert!(error.contains("tools/call") && !error.contains("Invalid request"), "{error}");
+}
+
+#[tokio::test]
+async fn a_program_that_is_no_server_is_given_up_on() {
+    for program in ["exec yes", "exec cat"] {
+        assert!(connect(program, Some(1)).await.unwrap_err().contains("did not answer in 1 s"));
+    }
+}
+
+#[tokio::test]
 async fn a_missing_program_is_named() {
     let options = ClientOptions::default();
     let error =
