@@ -10,11 +10,14 @@ const TOO_LONG: &[&str] =
     &["context_length", "context length", "context size", "context window", "input length"];
 const NO_TOOLS: &[&str] = &["support tool", "support function", "tool choice", "--jinja"];
 
+const START_AFRESH: &str = "Start afresh (/clear in a chat), ask for less, or use a larger model.";
+
 impl Failure {
     pub fn explain(&self, endpoint: &Endpoint) -> anyhow::Error {
-        // The embedded model has no address or key to check, and words its own errors.
+        // The embedded model has no address or key to check.
         if endpoint.is_embedded {
-            return anyhow!("the embedded model could not answer: {}", self.reason);
+            let advice = if self.mentions(TOO_LONG) { START_AFRESH } else { "Ask again." };
+            return anyhow!("the embedded model could not answer: {}\n{advice}", self.reason);
         }
         let address = endpoint.address();
         let (what, advice) = match self.kind {
@@ -49,9 +52,7 @@ impl Failure {
             (401 | 403, _) => format!("Check the key in {key_name}. {}", preset.if_unauthorized),
             (_, Some(wait)) => format!("The server asks for a wait of {wait} seconds. Try then."),
             (429, _) => "Too many requests for this account. Wait a little, then try again.".into(),
-            _ if status == 413 || self.mentions(TOO_LONG) => {
-                "The conversation is too long. Start afresh (/clear), or ask for less.".into()
-            }
+            _ if status == 413 || self.mentions(TOO_LONG) => START_AFRESH.into(),
             _ if self.mentions(&["reasoning_effort"]) => {
                 r#"Set LLM_EXTRA_BODY={"reasoning_effort": "none"}, or null to leave it out."#
                     .into()
