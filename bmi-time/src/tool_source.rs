@@ -5,6 +5,9 @@ use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, JsonObjec
 use rmcp::service::RunningService;
 use rmcp::{ClientHandler, RoleClient};
 
+/// A list comes in pages. rmcp stops at 64, which a server with small pages can exceed.
+pub const MAX_PAGES: usize = 2000;
+
 #[derive(Clone, Debug)]
 pub struct ServerTool {
     /// Whose tool it is. Two servers may each have a tool of the same name.
@@ -35,7 +38,7 @@ impl<H: ClientHandler> ToolSource for RunningService<RoleClient, H> {
         if self.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) {
             return Ok(Vec::new());
         }
-        let tools = self.list_all_tools().await?;
+        let tools = self.list_all_tools_with_max_pages(MAX_PAGES).await?.items;
         Ok(tools.into_iter().map(|tool| ServerTool { server: String::new(), tool }).collect())
     }
 
