@@ -29,6 +29,7 @@ const LIBRARIES: [&str; 10] = [
 ];
 const TO_COMPILE: Duration = Duration::from_secs(120);
 
+#[derive(Default)]
 pub struct Compiler {
     /// For each feature of `exercises/Cargo.toml`, the flags that tell rustc where its libraries are.
     flags: HashMap<Option<&'static str>, Vec<String>>,
@@ -44,14 +45,20 @@ pub struct Built {
 impl Compiler {
     /// Builds the libraries that these exercises need, and no others.
     pub async fn for_exercises(exercises: &[&Exercise]) -> Result<Self> {
-        let mut flags = HashMap::new();
+        let mut compiler = Self::default();
+        compiler.prepare(exercises).await?;
+        Ok(compiler)
+    }
+
+    /// Gets ready for these too. Cargo is asked only once about each set of libraries.
+    pub async fn prepare(&mut self, exercises: &[&Exercise]) -> Result<()> {
         for feature in exercises.iter().map(|exercise| exercise.about.feature) {
-            if let Entry::Vacant(entry) = flags.entry(feature) {
+            if let Entry::Vacant(entry) = self.flags.entry(feature) {
                 let features = ["--features", feature.unwrap_or_default()];
                 entry.insert(locate(&workspace::build("mcp-lessons-exercises", &features).await?));
             }
         }
-        Ok(Self { flags })
+        Ok(())
     }
 
     /// rustc, or a tool with the same flags, set up for this exercise.

@@ -150,12 +150,12 @@ fn read_class(dir: &Path) -> Result<Vec<Student>> {
     Ok(class)
 }
 
-/// It follows no link to a folder: that could be another student's.
+/// It follows no link inside a student's folder: that could lead to another student's.
 fn files_under(path: &Path, depth: usize) -> Vec<PathBuf> {
     if depth == 0 || !path.is_dir() {
         return vec![path.to_owned()];
     }
-    if path.is_symlink() {
+    if path.is_symlink() && depth < DEEPEST_FOLDER {
         show::warning(format!("{} is a link, and is not followed", shown(path)));
         return Vec::new();
     }

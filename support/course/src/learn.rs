@@ -38,10 +38,14 @@ pub async fn check(name: Name) -> Result<bool> {
     let workbook = Workbook::open()?;
     let first = current(&workbook, name)?;
     let exercises = name.map_or_else(|| workbook.started(), |_| vec![first]);
-    check_all(&workbook, &exercises).await
+    check_all(&workbook, &mut Compiler::default(), &exercises).await
 }
 
-async fn check_all(workbook: &Workbook, exercises: &[&'static Exercise]) -> Result<bool> {
+async fn check_all(
+    workbook: &Workbook,
+    compiler: &mut Compiler,
+    exercises: &[&'static Exercise],
+) -> Result<bool> {
     let (mut sources, mut all_passed) = (Vec::new(), true);
     for &exercise in exercises {
         match workbook.source(exercise) {
@@ -53,8 +57,8 @@ async fn check_all(workbook: &Workbook, exercises: &[&'static Exercise]) -> Resu
         }
     }
     let readable: Vec<_> = sources.iter().map(|(exercise, _)| *exercise).collect();
-    let compiler = Compiler::for_exercises(&readable).await?;
-    let checks = sources.iter().map(async |it| (it, judge(&compiler, it.0, &it.1).await));
+    compiler.prepare(&readable).await?;
+    let checks = sources.iter().map(async |it| (it, judge(compiler, it.0, &it.1).await));
     let mut verdicts = stream::iter(checks).buffered(cores());
     while let Some(((exercise, source), verdict)) = verdicts.next().await {
         let passed = report(exercise, &shown(&workbook.file(exercise)), verdict?);
@@ -153,10 +157,10 @@ pub async fn watch(name: Name) -> Result<()> {
     let read_all = || -> HashMap<_, _> {
         watched.iter().filter_map(|it| Some((it.name, workbook.source(it).ok()?))).collect()
     };
-    let (mut checked, mut due) = (read_all(), vec![first]);
+    let (mut checked, mut due, mut compiler) = (read_all(), vec![first], Compiler::default());
     loop {
         if !due.is_empty() {
-            check_all(&workbook, &due).await?;
+            check_all(&workbook, &mut compiler, &due).await?;
             show::out(
                 DIM,
                 tr!("Waiting for a save. Ctrl-C ends this.\n", "等待保存……按 Ctrl-C 退出。\n"),

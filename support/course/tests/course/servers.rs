@@ -1,0 +1,88 @@
+//! `config` and `chat`. Those that build mcp-chat take minutes, so they run with `--ignored`.
+
+use std::net::TcpStream;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use testkit::{Endpoint, Reply};
+
+use crate::desk::{Desk, SOLUTION, has, run, write};
+
+#[test]
+fn config_prints_only_json_whose_command_runs() {
+    let config: Value = Desk::new().passes(&["config", "hello-world"]).parse().unwrap();
+    let entry = &config["mcpServers"]["hello-world"];
+    let program = std::path::Path::new(entry["command"].as_str().unwrap());
+    assert!(program.is_absolute());
+    assert_eq!(entry["args"], json!(["server"]));
+    has(&run(Command::new(program).arg("--version"), true).0, "hello-world");
+}
+
+#[test]
+fn what_has_no_server_is_refused_with_what_has_one() {
+    let desk = Desk::new();
+    has(&desk.fails(&["config", "mcp-chat"]), "hello-world, calculator");
+    has(&desk.fails(&["chat", "first-client"]), "is a client");
+    has(&desk.fails(&["chat", "two-tools"]), "cargo course exercise two-tools");
+}
+
+/// Has the model make one call, and gives what the model got back and what went to stderr.
+fn chat(desk: &Desk, words: &[&str], tool: &str, arguments: Value) -> (String, String) {
+    let (model, stderr) = try_chat(desk, words, Reply::call(tool, arguments), true);
+    (model.requests()[1].tool_results().concat(), stderr)
+}
+
+fn try_chat(desk: &Desk, words: &[&str], call: Reply, succeeds: bool) -> (Endpoint, String) {
+    let model = Endpoint::start([call, Reply::text("Done.")]);
+    let question = desk.0.path().join("question");
+    write(&question, "Go on.\n");
+    let mut command = desk.command(&[&["chat", "--no-default-features"], words].concat());
+    command.stdin(std::fs::File::open(question).unwrap());
+    let (_, stderr) = run(model.configure(&mut command), succeeds);
+    (model, stderr)
+}
+
+#[test]
+#[ignore = "builds mcp-chat"]
+fn a_chat_trusts_lessons_and_the_learners_own_server() {
+    let desk = Desk::with("two-tools", SOLUTION);
+    let (result, stderr) =
+        chat(&desk, &["calculator", "two-tools", "--wire"], "sub_tool", json!({ "x": 9, "y": 2 }));
+    assert_eq!(result, "7");
+    has(&stderr, "tools/call");
+
+    let guarded = include_str!("../../../../exercises/5b-bearer-token/solution.rs");
+    write(&desk.file("bearer-token"), guarded);
+    assert_eq!(chat(&desk, &["bearer-token"], "knock", json!({})).0, "Come in!");
+}
+
+#[test]
+#[ignore = "builds mcp-chat"]
+fn a_chat_starts_http_lessons_and_stops_them_afterwards() {
+    for lesson in ["sse-demo", "http-demo"] {
+        let numbers = json!({ "a": 15, "b": 8 });
+        let (result, stderr) = chat(&Desk::new(), &[lesson, "--", "--wire"], "plus_tool", numbers);
+        assert_eq!(result, "23");
+        let line = stderr.lines().find(|line| line.contains("tools/call")).unwrap();
+        let (_, port) = line.split_once("127.0.0.1:").unwrap();
+        let port: u16 = port.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap();
+        assert!(TcpStream::connect(("127.0.0.1", port)).is_err(), "{lesson} still listens");
+    }
+}
+
+#[test]
+#[ignore = "builds mcp-chat"]
+fn a_server_that_is_not_the_courses_own_needs_approval() {
+    let desk = Desk::new();
+    let config = desk.passes(&["config", "hello-world"]);
+    let file = desk.0.path().join("mcp.json");
+    write(&file, &config);
+    let config: Value = config.parse().unwrap();
+    let line =
+        format!("'{}' server", config["mcpServers"]["hello-world"]["command"].as_str().unwrap());
+    let numbers = json!({ "a": 15, "b": 8 });
+    let (_, stderr) = try_chat(&desk, &[&line], Reply::call("plus_tool", numbers.clone()), false);
+    has(&stderr, "pass --yes");
+    let fed_back = ["--config", file.to_str().unwrap(), "--yes"];
+    assert_eq!(chat(&desk, &fed_back, "plus_tool", numbers).0, "23");
+}
