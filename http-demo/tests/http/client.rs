@@ -1,15 +1,13 @@
 //! The lesson and its client, and telling the two HTTP transports apart.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
 use axum::Router;
 use axum::http::StatusCode;
 use axum::response::Html;
 use common::ClientOptions;
 use http_demo::{HttpClient, may_be_sse};
 use reqwest::header::HeaderMap;
-use rmcp::ClientServiceExt;
+use rmcp::model::{CallToolRequestParams, ProtocolVersion};
+use rmcp::{ClientServiceExt, object};
 use sse_demo::SseClient;
 
 use crate::harness::*;
@@ -75,19 +73,22 @@ fn a_web_page_is_not_a_server() {
     assert_in_order(&output(&mut lesson(&["client", &url]), false), &["text/html", "not MCP"]);
 }
 
-#[test]
-fn a_server_that_dies_in_a_call_is_reported_without_waiting_for_the_deadline() {
-    for version in ["2025-11-25", "2026-07-28"] {
-        let server = Server::start();
-        let mut client = lesson(&["client", server.url.as_str(), "--protocol", version]);
-        let mut client = client.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(client.stdout.take().unwrap()).lines();
-        assert!(lines.any(|line| line.unwrap().contains("progress 1/5")));
+// On two threads, so that the call goes on while the test waits for the log.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_that_dies_in_a_call_fails_the_call() {
+    for version in [ProtocolVersion::V_2025_11_25, ProtocolVersion::V_2026_07_28] {
+        let server = Server::of(Server::command().env("RUST_LOG", "net=info"));
+        let options = ClientOptions { protocol: Some(version), ..Default::default() };
+        let transport = HttpClient::new(&server.url, HeaderMap::new()).unwrap();
+        let client = options.identity("test").serve_with_lifecycle(transport, options.lifecycle());
+        let client = client.await.unwrap();
+        let count =
+            CallToolRequestParams::new("slow_count").with_arguments(object!({"steps": 300}));
+        let call = tokio::spawn(async move { client.call_tool(count).await });
+        server.log_until("tools/call");
         drop(server);
-        let output = client.wait_with_output().unwrap();
-        let text = String::from_utf8(output.stderr).unwrap();
-        assert!(!output.status.success());
-        assert_in_order(&text, &["error: ", "closed"]);
-        assert!(!text.contains("did not answer"), "{text}");
+        let error = tokio::time::timeout(PATIENCE, call).await.unwrap().unwrap().unwrap_err();
+        assert!(common::refusal(&error).is_none(), "{error}");
+        assert_in_order(&common::describe(&error.into()), &["server", "running"]);
     }
 }
