@@ -6,7 +6,7 @@ import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
-from checks import lint, official, python_clients, python_servers, replicas
+from checks import ask_back, lint, mcp_chat, official, python_clients, python_servers, replicas
 from harness import Check, Group
 from install import ROOT, MissingError, install
 
@@ -15,6 +15,8 @@ GROUPS: dict[str, Group] = {
     "python-servers": python_servers,
     "official": official,
     "replicas": replicas,
+    "ask-back": ask_back,
+    "mcp-chat": mcp_chat,
     "lint": lint,
 }
 

@@ -5,11 +5,12 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 import httpx
-from job import SENTENCE, Report, job
 from mcp import ClientSession, StdioServerParameters, stdio_client, types
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import AnyUrl
+
+from job import SENTENCE, Report, job
 
 JOB, REPORT = job(), Report()
 

@@ -3,11 +3,12 @@
 import asyncio
 
 import httpx2
-from job import SENTENCE, Report, job
 from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.client import Transport
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
+
+from job import SENTENCE, Report, job
 
 JOB, REPORT = job(), Report()
 
