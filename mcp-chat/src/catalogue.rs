@@ -1,11 +1,12 @@
 //! Everything that one server offers.
 
-use anyhow::Result;
-use bmi_time::ToolSource;
+use anyhow::{Result, bail};
+use bmi_time::{ToolSource, tool_source::MAX_PAGES};
 use common::{show, text};
-use rmcp::ServiceError;
-use rmcp::model::{Prompt, Resource, ResourceTemplate, Tool};
+use rmcp::model::{ErrorCode, JsonObject, Prompt, Resource, ResourceTemplate, Tool};
+use rmcp::{ServiceError, object, service::MergedList};
 use serde::Serialize;
+use serde_json::json;
 
 use crate::approval;
 use crate::client::Server;
@@ -30,9 +31,15 @@ impl Catalogue {
         let tools = server.connection.list().await?.into_iter().map(|known| known.tool).collect();
         let (client, offers) = (&server.connection, server.offers());
         let (resources, resource_templates, prompts) = tokio::try_join!(
-            if_offered(offers.resources.is_some(), client.list_all_resources()),
-            if_offered(offers.resources.is_some(), client.list_all_resource_templates()),
-            if_offered(offers.prompts.is_some(), client.list_all_prompts()),
+            if_offered(
+                offers.resources.is_some(),
+                client.list_all_resources_with_max_pages(MAX_PAGES)
+            ),
+            if_offered(
+                offers.resources.is_some(),
+                client.list_all_resource_templates_with_max_pages(MAX_PAGES)
+            ),
+            if_offered(offers.prompts.is_some(), client.list_all_prompts_with_max_pages(MAX_PAGES)),
         )?;
         let info = client.peer_info();
         Ok(Self {
@@ -81,28 +88,26 @@ impl Catalogue {
 }
 
 /// A prompt's arguments as a schema, like a tool's. They are always strings.
-pub fn prompt_schema(prompt: &Prompt) -> rmcp::model::JsonObject {
+pub fn prompt_schema(prompt: &Prompt) -> JsonObject {
     let arguments = prompt.arguments.iter().flatten();
-    let properties: rmcp::model::JsonObject = (arguments.clone())
-        .map(|a| {
-            (a.name.clone(), serde_json::json!({ "type": "string", "description": a.description }))
-        })
+    let properties: JsonObject = (arguments.clone())
+        .map(|a| (a.name.clone(), json!({ "type": "string", "description": a.description })))
         .collect();
     let required: Vec<_> =
         arguments.filter(|a| a.required == Some(true)).map(|a| &a.name).collect();
-    rmcp::object!({ "properties": properties, "required": required })
+    object!({ "properties": properties, "required": required })
 }
 
 /// Many servers announce resources and yet have no method for templates.
 async fn if_offered<T>(
     offered: bool,
-    list: impl Future<Output = Result<Vec<T>, ServiceError>>,
+    list: impl Future<Output = Result<MergedList<T>, ServiceError>>,
 ) -> Result<Vec<T>, ServiceError> {
     if !offered {
         return Ok(Vec::new());
     }
-    list.await.or_else(|error| match common::refusal(&error) {
-        Some(refusal) if refusal.code == rmcp::model::ErrorCode::METHOD_NOT_FOUND => Ok(Vec::new()),
+    list.await.map(|list| list.items).or_else(|error| match common::refusal(&error) {
+        Some(refusal) if refusal.code == ErrorCode::METHOD_NOT_FOUND => Ok(Vec::new()),
         _ => Err(error),
     })
 }
@@ -121,17 +126,14 @@ pub fn find<'a, T>(
         [one] => Ok(one),
         [] => {
             let known: Vec<_> = candidates.iter().map(|candidate| names(candidate).1).collect();
-            anyhow::bail!(
+            bail!(
                 "there is no {kind} `{wanted}`. The {kind}s are: [{}]",
                 text::one_line(&known.join(", "), 500)
             )
         }
         _ => {
             let choices: Vec<_> = found.into_iter().map(full_name).collect();
-            anyhow::bail!(
-                "several servers have the {kind} `{wanted}`: say {}",
-                choices.join(" or ")
-            )
+            bail!("several servers have the {kind} `{wanted}`: say {}", choices.join(" or "))
         }
     }
 }
