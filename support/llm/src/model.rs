@@ -56,7 +56,7 @@ impl Model {
     /// Which model this is, and which settings chose it.
     pub fn describe(&self) -> String {
         let place = match self.endpoint.is_embedded {
-            true => "on this machine".to_owned(),
+            true => "on this machine, a small model that can be wrong".to_owned(),
             false => format!("at {}", self.endpoint.address()),
         };
         format!("{} {place} ({})", self.name(), self.why)
