@@ -1,0 +1,94 @@
+//! `just bench`: runs groups of measurements, saves their figures, and rewrites the pages.
+
+mod fixture;
+mod groups;
+mod http;
+mod machine;
+mod messages;
+mod programs;
+mod report;
+mod stdio;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+
+use groups::Figures;
+use report::{Results, Run};
+
+#[derive(Parser)]
+#[command(bin_name = "just bench", about)]
+struct Cli {
+    /// What to measure. The other groups keep their saved figures
+    #[arg(value_enum, default_values = ["servers", "load", "paths"])]
+    groups: Vec<Group>,
+    /// Print the figures, and leave the saved ones and the pages as they are
+    #[arg(long)]
+    no_save: bool,
+    /// End `builds` after this lesson
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u8).range(1..=7))]
+    last_lesson: u8,
+    /// Be the stdio server that `paths` lists and calls, with this many tools
+    #[arg(long, hide = true)]
+    serve_tools: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Group {
+    /// Start, memory and calls per second, beside the other SDKs
+    Servers,
+    /// Floods, stalled readers, crowds and dropped connections
+    Load,
+    /// Resources, large messages, --wire, long chats and mcp-chat
+    Paths,
+    /// Cold builds and edits, in a copy of the course (ten minutes)
+    Builds,
+    /// The embedded model, which it downloads if need be
+    Model,
+    /// Save to verdict, and grading a class
+    Exercises,
+    /// Measure nothing: rewrite the pages from the saved figures
+    Pages,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let cli = Cli::parse();
+    if let Some(tools) = cli.serve_tools {
+        return fixture::serve(tools);
+    }
+    for &group in &cli.groups {
+        let name = group.to_possible_value().context("every group has a name")?;
+        let name = name.get_name();
+        let run = measure(group, &cli).await.with_context(|| format!("`{name}` failed"))?;
+        // Read only now: a run in another terminal may have saved its group in the meantime.
+        let mut results = Results::load()?;
+        if let Some(run) = run {
+            results.0.insert(name.to_owned(), run);
+            println!("\n{}", results.section(name, report::ENGLISH));
+        }
+        if !cli.no_save {
+            results.save()?;
+        }
+    }
+    Ok(())
+}
+
+async fn measure(group: Group, cli: &Cli) -> Result<Option<Run>> {
+    if let Group::Pages = group {
+        return Ok(None);
+    }
+    ensure!(cfg!(target_os = "linux"), "it reads memory and CPU time from /proc: run it on Linux");
+    let mut figures = Figures::default();
+    let busy_percent = machine::busy_percent().await?;
+    match group {
+        Group::Servers => groups::servers::run(&mut figures).await?,
+        Group::Load => groups::load::run(&mut figures).await?,
+        Group::Paths => groups::paths::run(&mut figures).await?,
+        Group::Builds => groups::builds::run(&mut figures, cli.last_lesson.into()).await?,
+        Group::Model => groups::model::run(&mut figures).await?,
+        Group::Exercises => groups::exercises::run(&mut figures).await?,
+        Group::Pages => {}
+    }
+    let busy_percent = busy_percent.max(machine::busy_percent().await?);
+    Ok(Some(Run { machine: machine::describe().await?, busy_percent, figures }))
+}
