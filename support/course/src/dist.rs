@@ -74,15 +74,23 @@ fn copy_with_linked_files(file: &Path, top: &Path) -> Result<()> {
     let root = workspace::root().canonicalize()?;
     let from = root.join(file).canonicalize().context(format!("cannot pack {}", file.display()))?;
     let file = from.strip_prefix(&root).context("a page links to a file outside the course")?;
-    if top.join(file).exists() {
+    if top.join(file).is_file() {
+        return Ok(());
+    }
+    if from.is_dir() {
+        for entry in fs::read_dir(&from)?.flatten() {
+            if entry.path().is_file() && !entry.file_name().to_string_lossy().starts_with('.') {
+                copy_with_linked_files(&entry.path(), top)?;
+            }
+        }
         return Ok(());
     }
     copy(&from, &top.join(file))?;
     if file.extension().is_some_and(|extension| extension == "md") {
         for link in fs::read_to_string(&from)?.split("](").skip(1) {
-            let linked = file.with_file_name(link.split([')', '#']).next().unwrap_or_default());
-            if root.join(&linked).is_file() {
-                copy_with_linked_files(&linked, top)?;
+            let link = link.split([')', '#']).next().unwrap_or_default();
+            if !link.is_empty() && !link.contains("://") {
+                copy_with_linked_files(&file.with_file_name(link), top)?;
             }
         }
     }
@@ -92,7 +100,8 @@ fn copy_with_linked_files(file: &Path, top: &Path) -> Result<()> {
 /// The programs hold these libraries' code, so the libraries' notices must go with them.
 async fn third_party_licences() -> Result<String> {
     let mut cargo = workspace::cargo("metadata");
-    let output = cargo.args(["--format-version=1", "--filter-platform=host-tuple"]).output().await?;
+    let output =
+        cargo.args(["--format-version=1", "--filter-platform=host-tuple"]).output().await?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let metadata: Value = serde_json::from_slice(&output.stdout)?;
 

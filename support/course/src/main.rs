@@ -5,9 +5,12 @@ mod language;
 
 mod check;
 mod compile;
+mod dist;
+mod docs;
 mod exercise;
 mod grade;
 mod learn;
+mod new;
 mod process;
 mod servers;
 mod timing;
@@ -88,6 +91,15 @@ enum Command {
     Chat(servers::Chat),
     /// Print the entry that plugs a lesson's server into a desktop host or editor
     Config { lesson: String },
+    /// Start a standalone project of your own
+    New {
+        /// The new folder, such as my-server or ../my-server
+        name: PathBuf,
+    },
+    /// Pack the programs, docs and licences into an archive for this platform
+    Dist(dist::Dist),
+    /// For authors: refresh the generated parts of the docs
+    Docs(docs::Docs),
     /// For authors: prove that starters and wrong answers fail, and that solutions pass
     Verify {
         #[arg(value_parser = find)]
@@ -126,6 +138,9 @@ async fn run(command: Command) -> Result<bool> {
         Command::Grade { dir, names, csv } => grade::run(&dir, &names, csv).await?,
         Command::Chat(chat) => return servers::chat(chat).await,
         Command::Config { lesson } => servers::config(&lesson).await?,
+        Command::New { name } => new::run(&name)?,
+        Command::Dist(dist) => dist::run(dist).await?,
+        Command::Docs(docs) => docs::run(docs).await?,
         Command::Verify { names } => return verify::run(&names).await,
         Command::Timing { students } => timing::run(students).await?,
         Command::StandIn { port } => check::relay(port).await?,

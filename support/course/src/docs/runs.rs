@@ -67,15 +67,17 @@ impl Runs {
             (_, "") => (programs.join(name), format!("cargo run -p {name}")),
             _ => (programs.join(name), format!("cargo run -p {name} -- {arguments}")),
         };
-        // An empty folder has no `.env`, and no settings are inherited but the model's whereabouts.
+        // An empty folder has no `.env`, and no settings are inherited but those of the embedded model.
         let folder = tempfile::tempdir()?;
         let mut command = Command::new(program);
         command.current_dir(&folder).env_clear().envs(common::minimal_environment());
         command.env_remove("RUST_LOG").env("COURSE_LANG", "en");
         let endpoint = Endpoint::answering(|_| Reply::text(SCRIPTED));
         if by_model {
-            let finds_model = |name: &str| name.starts_with("HF_") || name == "LLM_LOCAL_DIR";
-            command.envs(env::vars_os().filter(|(name, _)| finds_model(&name.to_string_lossy())));
+            let for_model = |name: &str| {
+                ["HF_", "LLM_LOCAL_DIR", "RAYON_"].iter().any(|it| name.starts_with(it))
+            };
+            command.envs(env::vars_os().filter(|(name, _)| for_model(&name.to_string_lossy())));
             command.env("CLICOLOR_FORCE", "1");
         } else {
             endpoint.configure(&mut command);
@@ -99,7 +101,8 @@ impl Runs {
         let lines = output.lines().filter(|line| !line.contains("The diagram is in"));
         let coloured = steady(&lines.collect::<Vec<_>>().join("\n"), name);
         let plain: String = super::picture::spans(&coloured).map(|(_, text)| text).collect();
-        let model = plain.split_once("   model: ").and_then(|(_, rest)| rest.split([' ', ',']).next());
+        let model =
+            plain.split_once("   model: ").and_then(|(_, rest)| rest.split([' ', ',']).next());
         let model = by_model.then(|| model.context("it did not name its model")).transpose()?;
         let diagram = fs::read_to_string(folder.path().join("diagram.md")).unwrap_or_default();
         Ok(Run { typed, model: model.map(String::from), coloured, plain, diagram })

@@ -51,7 +51,8 @@ pub fn limit(source: &str, name: &str) -> Result<String> {
     }
     let (factors, shift) = value.split_once(" << ").unwrap_or((&value, "0"));
     let product = factors.split(" * ").map(str::parse::<u64>).product::<Result<u64, _>>();
-    let number = product.with_context(|| format!("cannot work out {value}"))? << shift.parse::<u8>()?;
+    let number =
+        product.with_context(|| format!("cannot work out {value}"))? << shift.parse::<u8>()?;
     // Only sizes in bytes are written as a product or a shift.
     let is_bytes = value.contains(' ');
     Ok(match number {

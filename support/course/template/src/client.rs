@@ -46,37 +46,44 @@ async fn converse(question: &str, model: &Model, client: &Peer<RoleClient>) -> R
 
     let mut messages = vec![json!({ "role": "user", "content": question })];
     for _ in 0..MAX_ROUNDS {
-        // 4. Ask the model. Keep its message whole: providers want their own fields back.
-        let message = model.reply(&messages, &tools).await?;
-        messages.push(message.clone());
+        // 4. Ask the model.
+        let mut message = model.reply(&messages, &tools).await?;
 
         // 5. A reply without a call is the answer.
-        let calls = message["tool_calls"].as_array().map(Vec::as_slice).unwrap_or_default();
-        if calls.is_empty() {
+        let Some(calls) = message["tool_calls"].as_array_mut().filter(|it| !it.is_empty()) else {
             let answer = message["content"].as_str().unwrap_or_default();
             ensure!(!answer.trim().is_empty(), "the model's reply was empty: ask again");
             return Ok(answer.to_owned());
+        };
+
+        // 6. Give every call a result, even one that fails.
+        let mut results = Vec::new();
+        for call in calls {
+            ensure!(call["function"].is_object(), "the model sent a call with no function");
+            let result = run(&mut call["function"], client).await?;
+            eprintln!("{} → {result:?}", call["function"]["name"]);
+            results.push(json!({ "role": "tool", "tool_call_id": call["id"], "content": result }));
         }
 
-        // 6. Give every call a result, even one that fails, and ask again.
-        for call in calls {
-            let result = run(&call["function"], client).await?;
-            eprintln!("{} → {result:?}", call["function"]["name"]);
-            messages.push(json!({ "role": "tool", "tool_call_id": call["id"], "content": result }));
-        }
+        // 7. Go round again. The model's message goes back whole: providers add fields to it.
+        messages.push(message);
+        messages.extend(results);
     }
     bail!("the model was still calling tools after {MAX_ROUNDS} rounds: ask for less at a time")
 }
 
 /// What the model could mend comes back as text. `Err` means that the server is gone.
-async fn run(function: &Value, client: &Peer<RoleClient>) -> Result<String> {
+async fn run(function: &mut Value, client: &Peer<RoleClient>) -> Result<String> {
     let name = function["name"].as_str().unwrap_or_default().to_owned();
-    // Arguments are JSON inside a string, which is empty if there are none.
-    let arguments = function["arguments"].as_str().filter(|text| !text.trim().is_empty());
-    let request = match serde_json::from_str(arguments.unwrap_or("{}")) {
-        Ok(arguments) => CallToolRequestParams::new(name).with_arguments(arguments),
-        Err(error) => return Ok(format!("Error: the arguments are not a JSON object: {error}")),
+    // Arguments are JSON inside a string. Providers refuse a history in which it is empty or broken.
+    if function["arguments"].as_str().is_some_and(|text| text.trim().is_empty()) {
+        function["arguments"] = json!("{}");
+    }
+    let Ok(arguments) = serde_json::from_str(function["arguments"].as_str().unwrap_or("")) else {
+        function["arguments"] = json!("{}");
+        return Ok("Error: the arguments were not a JSON object in a string.".to_owned());
     };
+    let request = CallToolRequestParams::new(name).with_arguments(arguments);
     let result = match client.call_tool(request).await {
         Err(ServiceError::McpError(error)) => return Ok(format!("Error: {}", error.message)),
         result => result?,

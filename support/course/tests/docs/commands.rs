@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
-use crate::{LESSONS, pages, programs, root, succeeds};
+use crate::{LESSONS, pages, programs, root, succeeds, text};
 
 /// Flags of cargo and rustup that the pages name on their own.
 const OTHER_FLAGS: [&str; 3] = ["--locked", "--release", "--workspace"];
@@ -51,7 +51,14 @@ fn all_help() -> String {
     let help = |words: Vec<&str>| {
         succeeds(Command::new(programs().join(words[0])).args(&words[1..]).arg("--help"))
     };
-    asked.map(help).collect()
+    // `cargo test` may not have built these tools, so their flags are read off their fields.
+    let mut tools = String::new();
+    for folder in ["support/bench/src", "bmi-time/examples"] {
+        text::read_source(&root().join(folder), &mut tools);
+    }
+    let fields = tools.split("#[arg(long").skip(1).filter_map(|rest| rest.lines().nth(1));
+    let names = fields.filter_map(|line| line.split(':').next()?.split(' ').next_back());
+    asked.map(help).chain(names.map(|name| format!(" --{} ", name.replace('_', "-")))).collect()
 }
 
 fn fault(command: &str, help: &str) -> Option<String> {

@@ -71,7 +71,7 @@ fn each_message_in_the_troubleshooting_tables_is_in_the_source() {
     }
 }
 
-fn read_source(path: &Path, source: &mut String) {
+pub fn read_source(path: &Path, source: &mut String) {
     if path.extension().is_some_and(|extension| extension == "rs") {
         *source += &fs::read_to_string(path).unwrap();
     } else if path.is_dir() && !path.ends_with("tests") && !path.ends_with("target") {
