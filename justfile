@@ -85,7 +85,7 @@ dist *args:
 
 # Write the embedded model to a folder, ready to copy to an offline machine
 model *args:
-    @cargo run -p mcp-lessons-local-model -- "$@"
+    @cargo run -p mcp-lessons-llm --features local-model -- "$@"
 
 # Run every test that needs only Rust
 test *args:
