@@ -13,16 +13,24 @@ pub(crate) enum Running {}
 
 #[cfg(feature = "local-model")]
 pub(crate) async fn start(settings: Embedded) -> Result<(Endpoint, Running)> {
-    let running = local_model::start(local_model::Options {
-        local_dir: settings.local_dir,
-        hf_endpoint: settings.hf_endpoint,
-        hf_home: settings.hf_home,
-    })
-    .await?;
+    let running = local_model::start(settings.into()).await?;
     common::secrets::hide(running.api_key());
     let endpoint =
         Endpoint::embedded(running.base_url().parse()?, running.api_key(), local_model::NAME);
     Ok((endpoint, running))
+}
+
+/// Writes the embedded model into `folder`, whichever model the settings choose.
+#[cfg(feature = "local-model")]
+pub async fn export(folder: &std::path::Path) -> Result<()> {
+    local_model::export(Embedded::load()?.into(), folder).await
+}
+
+#[cfg(feature = "local-model")]
+impl From<Embedded> for local_model::Options {
+    fn from(Embedded { local_dir, hf_endpoint, hf_home }: Embedded) -> Self {
+        Self { local_dir, hf_endpoint, hf_home }
+    }
 }
 
 #[cfg(not(feature = "local-model"))]

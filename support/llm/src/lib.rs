@@ -13,6 +13,8 @@ mod reply;
 mod request;
 mod settings;
 
+#[cfg(feature = "local-model")]
+pub use embedded::export as export_embedded_model;
 pub use message::{Call, Message, Tool, Turn, valid_name};
 pub use model::{Model, Progress};
 pub use request::{Request, ToolMode};

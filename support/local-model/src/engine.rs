@@ -119,8 +119,10 @@ impl Engine {
 
     /// Reads `prompt` and keeps the state after it, in place of the bookmark's earlier one.
     pub fn bookmark(&mut self, bookmark: Bookmark, prompt: &Prompt) -> Result<()> {
-        self.read(prompt)?;
-        self.bookmark_here(bookmark);
+        if self.bookmarks.get(&bookmark).is_none_or(|state| state.text != prompt.as_str()) {
+            self.read(prompt)?;
+            self.bookmark_here(bookmark);
+        }
         Ok(())
     }
 

@@ -2,6 +2,18 @@
 //!
 //! `files` fetches and converts it, `engine` runs it, `tools` lets it choose a call, `speech`
 //! lets it answer in words, and `endpoint` serves the two.
+//!
+//! The model is small, so the endpoint helps it, in ways that know no particular tool. The model
+//! still chooses every tool and writes every value.
+//!
+//! - The JSON around its choices is written for it, and a tool's name must be one on offer.
+//! - Two stand-in tools are on offer too. Choosing one means replying in words.
+//! - A question gets a note with its quantities in the tools' units, or its Chinese numerals in
+//!   digits. A call that still has a value in the wrong unit is sent back once, with the same help.
+//! - A number that nobody gave is vetoed. If it is optional, the call goes without it. If not,
+//!   no call is made, and the model finishes a sentence that starts "Please tell me".
+//! - A call is never repeated within one question, and is retried once after an error.
+//! - Tools that a client describes in the system prompt get the same treatment as `tools`.
 
 mod conversation;
 mod endpoint;

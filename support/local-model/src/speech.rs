@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use crate::conversation::{Conversation, Exchange};
+use crate::conversation::{Call, Conversation, Exchange};
 use crate::engine::{Bookmark, Engine};
 use crate::prompt::Prompt;
 
@@ -42,7 +42,7 @@ pub fn speak(
 /// The model sees only what is missing. Shown the question, it would answer with made-up values.
 fn ask(engine: &mut Engine, missing: &[String], mut say: impl FnMut(&str)) -> Result<()> {
     const OPENING: &str = "Please tell me";
-    let request = format!("Ask me, in one short sentence, for this:\n{}", missing.join("\n"));
+    let request = format!("You need to know: {}. Ask me for that.", missing.join(" and "));
     let mut prompt = Prompt::default();
     prompt.turn("user", &request).open("assistant").text(OPENING);
     let mut opening = OPENING;
@@ -72,18 +72,21 @@ fn with_results(Exchange { question, outcomes, .. }: &Exchange) -> String {
     for (place, outcome) in outcomes.iter().enumerate() {
         // An error that a later call put right would only confuse the answer.
         if !outcome.failed() || place + 1 == outcomes.len() {
-            results += &format!("{} returned: {}\n", outcome.call.name, outcome.result);
+            // Without the arguments, the answer quotes the question in units of its own choosing.
+            let Call { name, arguments } = &outcome.call;
+            let arguments = Vec::from_iter(arguments.iter().map(|(k, v)| format!("{k}={v}")));
+            results += &format!("{name}({}) returned: {}\n", arguments.join(", "), outcome.result);
         }
     }
-    match outcomes.last() {
-        None => question.clone(),
-        Some(last) if last.failed() => {
-            format!("{question}\n\n{results}\nTell me in one sentence what went wrong.")
+    let request = match outcomes.last() {
+        None => return question.clone(),
+        Some(last) if last.failed() => "Tell me in one sentence what went wrong.",
+        _ if outcomes.iter().filter(|outcome| !outcome.failed()).count() > 1 => {
+            "Answer every part of my question briefly, and state each result."
         }
-        Some(_) => format!(
-            "{question}\n\n{results}\nAnswer in one short sentence that states this result."
-        ),
-    }
+        _ => "Answer in one short sentence that states this result.",
+    };
+    format!("{question}\n\n{results}\n{request}")
 }
 
 #[cfg(test)]
@@ -107,7 +110,7 @@ mod tests {
         ]}));
         let text = history(&conversation).to_string();
         let start = "<|im_start|>system\nBe brief.<|im_end|>\n\
-                     <|im_start|>user\nSum?\n\nadd returned: 5\n";
+                     <|im_start|>user\nSum?\n\nadd() returned: 5\n";
         assert!(text.starts_with(start), "{text}");
         assert!(
             text.ends_with("<|im_end|>\n<|im_start|>assistant\nIt is 5.<|im_end|>\n"),

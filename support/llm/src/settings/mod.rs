@@ -56,9 +56,7 @@ pub(crate) struct Endpoint {
 impl Settings {
     /// Reads the environment, then `./.env`. The file never enters the process's environment.
     pub fn load() -> Result<Self> {
-        let environment = env::vars_os()
-            .map(|(name, value)| (name.display().to_string(), value.display().to_string()));
-        let mut settings = Self::new(environment.collect(), env_file::read(Path::new(".env"))?)?;
+        let mut settings = Self::new(environment(), env_file::read(Path::new(".env"))?)?;
         // Notepad adds the ending, and Explorer hides it.
         if Path::new(".env.txt").exists() && !Path::new(".env").exists() {
             settings.why += "; .env.txt is not read until you rename it to .env";
@@ -85,12 +83,7 @@ impl Settings {
                 if let Some(model) = values.get("LLM_MODEL") {
                     why += &format!("; {model} does not apply to it");
                 }
-                let text = |name| values.get(name).map(|setting| setting.text()).transpose();
-                Source::Embedded(Embedded {
-                    local_dir: text("LLM_LOCAL_DIR")?.map(PathBuf::from),
-                    hf_endpoint: text("HF_ENDPOINT")?,
-                    hf_home: text("HF_HOME")?.map(PathBuf::from),
-                })
+                Source::Embedded(Embedded::new(&values)?)
             }
         };
         Ok(Self {
@@ -100,6 +93,27 @@ impl Settings {
             timeout: values.get("LLM_TIMEOUT").map_or(Ok(DEFAULT_TIMEOUT), timeout)?,
         })
     }
+}
+
+impl Embedded {
+    #[cfg(feature = "local-model")]
+    pub fn load() -> Result<Self> {
+        Self::new(&Values::new(environment(), env_file::read(Path::new(".env"))?))
+    }
+
+    fn new(values: &Values) -> Result<Self> {
+        let text = |name| values.get(name).map(|setting| setting.text()).transpose();
+        Ok(Self {
+            local_dir: text("LLM_LOCAL_DIR")?.map(PathBuf::from),
+            hf_endpoint: text("HF_ENDPOINT")?,
+            hf_home: text("HF_HOME")?.map(PathBuf::from),
+        })
+    }
+}
+
+fn environment() -> Vec<(String, String)> {
+    let lossy = |text: std::ffi::OsString| text.display().to_string();
+    env::vars_os().map(|(name, value)| (lossy(name), lossy(value))).collect()
 }
 
 /// The preset and the reason for it. `None` is the embedded model.

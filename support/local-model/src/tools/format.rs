@@ -4,6 +4,7 @@
 use serde_json::{Value, json};
 
 use super::numbers;
+use super::units::Unit;
 use crate::conversation::{Conversation, Exchange, Outcome, Tool};
 use crate::prompt::Prompt;
 
@@ -68,31 +69,38 @@ fn definition(tool: &Tool) -> Value {
 
 /// The conversation up to the model's next choice: at the start of its turn, or after a result.
 pub fn exchanges(prompt: &mut Prompt, conversation: &Conversation) {
+    let tools = conversation.tools.iter();
+    let units = tools.flat_map(|tool| tool.properties().filter_map(|(name, _)| tool.unit_of(name)));
+    let units: Vec<_> = units.collect();
     for earlier in &conversation.earlier {
-        exchange(prompt, earlier);
+        exchange(prompt, earlier, &units);
         match earlier.outcomes.last() {
             Some(last) if !last.failed() => prompt.text(END_OF_CALLS),
             _ => prompt.text(excerpt(earlier.answer.as_deref().unwrap_or_default())),
         };
         prompt.close();
     }
-    exchange(prompt, &conversation.current);
+    exchange(prompt, &conversation.current, &units);
 }
 
-fn exchange(prompt: &mut Prompt, exchange: &Exchange) {
-    prompt.turn("user", &numbers::with_digits(&exchange.question)).open("assistant");
+fn exchange(prompt: &mut Prompt, exchange: &Exchange, units: &[Unit]) {
+    prompt.turn("user", &numbers::with_note(&exchange.question, units)).open("assistant");
     let mut opening = FIRST_CALL;
-    for outcome @ Outcome { call, result } in &exchange.outcomes {
-        let arguments = spaced(&Value::Object(call.arguments.clone()));
-        prompt.text(opening).text(&named(&call.name)).text(" ").text(&arguments);
-        if outcome.failed() {
-            let request = format!("{} Call it again with corrected arguments.", excerpt(result));
-            prompt.text(END_OF_CALLS).close().turn("user", &request).open("assistant");
-            opening = FIRST_CALL;
-        } else {
-            prompt.text(&format!(r#", "result": {}"#, Value::from(excerpt(result))));
-            opening = NEXT_CALL;
-        }
+    for outcome in &exchange.outcomes {
+        after_opening(prompt.text(opening), outcome);
+        opening = if outcome.failed() { FIRST_CALL } else { NEXT_CALL };
+    }
+}
+
+/// A call and its result. An error ends the turn: the model acts on it only if a user says it.
+pub fn after_opening(prompt: &mut Prompt, outcome @ Outcome { call, result }: &Outcome) {
+    let arguments = spaced(&Value::Object(call.arguments.clone()));
+    prompt.text(&named(&call.name)).text(" ").text(&arguments);
+    if outcome.failed() {
+        let request = format!("{} Call it again with corrected arguments.", excerpt(result));
+        prompt.text(END_OF_CALLS).close().turn("user", &request).open("assistant");
+    } else {
+        prompt.text(&format!(r#", "result": {}"#, Value::from(excerpt(result))));
     }
 }
 
@@ -103,8 +111,9 @@ pub fn named(name: &str) -> String {
 
 /// A parameter, in words that a user can be asked for.
 pub fn describe(tool: &Tool, name: &str) -> String {
-    let description = tool.parameters["properties"][name]["description"].as_str();
-    description.map_or_else(|| name.replace('_', " "), |text| excerpt(text).to_owned())
+    let first_clause = tool.description_of(name).split(['(', '.', '\n']).next();
+    let words = first_clause.map(str::trim).filter(|words| !words.is_empty());
+    words.map_or_else(|| name.replace('_', " "), |words| excerpt(words).to_lowercase())
 }
 
 fn excerpt(text: &str) -> &str {

@@ -14,6 +14,7 @@ use anyhow::Result;
 use serde_json::{Deserializer, Value};
 
 use self::sources::Sources;
+use self::units::Unit;
 use crate::conversation::{Call, Conversation, Object, Outcome, Tool};
 use crate::engine::{Bookmark, Engine};
 use crate::prompt::Prompt;
@@ -53,12 +54,24 @@ pub fn next_step(engine: &mut Engine, conversation: &Conversation) -> Result<Ste
             }
             choose_tool(engine, prompt.text(format::NEXT_CALL), &offered)?
         }
-        None => choose_tool(engine, prompt.text(format::FIRST_CALL), &offered)?,
+        None => {
+            if !conversation.earlier.is_empty() {
+                engine.bookmark(Bookmark::Calls, &prompt)?;
+            }
+            choose_tool(engine, prompt.text(format::FIRST_CALL), &offered)?
+        }
     };
     let Some(tool) = conversation.tools.iter().find(|tool| tool.name == *name) else {
         return Ok(Step::Answer);
     };
-    let arguments = write_arguments(engine, prompt.text(&format::named(name)), tool)?;
+    let mut arguments = write_arguments(engine, prompt.clone(), tool)?;
+    // The tool could not tell 154 pounds from 154 kilograms, so the call is sent back here, once.
+    if let Some(result) = Sources::of(conversation).conversion_advice(tool, &arguments) {
+        let call = Call { name: name.clone(), arguments };
+        format::after_opening(&mut prompt, &Outcome { call, result });
+        prompt.text(format::FIRST_CALL);
+        arguments = write_arguments(engine, prompt, tool)?;
+    }
     Ok(review(conversation, tool, arguments))
 }
 
@@ -68,7 +81,8 @@ fn choose_tool<'a>(engine: &mut Engine, prompt: &Prompt, tools: &'a [Tool]) -> R
 }
 
 /// The required arguments one by one, and then whichever others the model wants.
-fn write_arguments(engine: &mut Engine, prompt: &mut Prompt, tool: &Tool) -> Result<Object> {
+fn write_arguments(engine: &mut Engine, mut prompt: Prompt, tool: &Tool) -> Result<Object> {
+    prompt.text(&format::named(&tool.name));
     let mut written = String::new();
     let mut arguments = Object::new();
     for name in tool.required() {
@@ -81,7 +95,7 @@ fn write_arguments(engine: &mut Engine, prompt: &mut Prompt, tool: &Tool) -> Res
         arguments.insert(name.to_owned(), value);
     }
     if tool.properties().any(|(name, _)| !arguments.contains_key(name))
-        && let Some((Value::Object(all), _)) = write_value(engine, prompt, &written)?
+        && let Some((Value::Object(all), _)) = write_value(engine, &prompt, &written)?
     {
         arguments = all;
     }
@@ -133,11 +147,12 @@ fn parse(text: &str) -> Parsed {
     }
 }
 
-/// Whether the call that the model wrote should be made.
+/// Whether the model's call should be made. It goes ahead without an unfounded optional value.
 fn review(conversation: &Conversation, tool: &Tool, mut arguments: Object) -> Step {
     let declared = |name: &str| tool.properties().any(|(declared, _)| declared == name);
     arguments.retain(|name, value| !value.is_null() && (declared(name) || tool.requires(name)));
-    Sources::of(conversation).keep_given(tool, &mut arguments);
+    let unfounded = Sources::of(conversation).unfounded(tool, &arguments);
+    arguments.retain(|name, _| !unfounded.contains(name));
     let missing = tool.required().filter(|name| !arguments.contains_key(*name));
     let missing: Vec<_> = missing.map(|name| format::describe(tool, name)).collect();
 
@@ -171,6 +186,14 @@ impl Tool {
 
     fn required(&self) -> impl Iterator<Item = &str> {
         self.parameters["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    fn description_of(&self, name: &str) -> &str {
+        self.parameters["properties"][name]["description"].as_str().unwrap_or_default()
+    }
+
+    fn unit_of(&self, name: &str) -> Option<Unit> {
+        Unit::of_parameter(name, self.description_of(name))
     }
 
     fn requires(&self, name: &str) -> bool {

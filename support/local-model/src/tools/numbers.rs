@@ -15,6 +15,15 @@ pub struct Quantity {
     pub unit: Option<Unit>,
 }
 
+impl Quantity {
+    /// As so many `unit`, if it is that kind of thing. A conversion keeps four digits.
+    pub fn to(self, unit: Unit) -> Option<f64> {
+        let own = self.unit.filter(|own| own.dimension == unit.dimension)?;
+        let digits = if own == unit { 14 } else { 3 };
+        format!("{:.digits$e}", self.value * (own.size / unit.size)).parse().ok()
+    }
+}
+
 const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve \
                      thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
@@ -96,9 +105,17 @@ pub fn other_readings(text: &str) -> Vec<f64> {
     values
 }
 
-/// `text`, with a note of what its Chinese numerals are in digits. The model misreads long ones.
-pub fn with_digits(text: &str) -> String {
+/// `text`, with a note for a model that cannot convert units and misreads long Chinese numerals.
+pub fn with_note(text: &str, wanted: &[Unit]) -> String {
+    let convert = |found: Quantity| wanted.iter().find_map(|&unit| Some((found.to(unit)?, unit)));
+    let converted: Vec<_> = quantities(text).into_iter().filter_map(convert).collect();
     let normal = normalise(text);
+    let in_digits = || numbers(&normal).filter(|(_, span)| normal[span.clone()].is_ascii());
+    let is_plain = |value: &f64| in_digits().any(|(written, _)| written == *value);
+    if !converted.iter().all(|(value, _)| is_plain(value)) {
+        let notes = converted.iter().map(|(value, unit)| format!("{value} {}", unit.symbol()));
+        return format!("{text} (That is {}.)", Vec::from_iter(notes).join(" and "));
+    }
     let spans = numbers(&normal).map(|(value, span)| (value, &normal[span]));
     let long = spans.filter(|(_, written)| !written.is_ascii() && written.chars().count() > 1);
     let notes: Vec<_> = long.map(|(value, written)| format!("{written} = {value}")).collect();
@@ -151,7 +168,9 @@ fn join(first: Quantity, gap: &str, second: Quantity, written: &str) -> Option<Q
     let tenths = major == METRE && second.unit.is_none() && written.chars().count() == 1;
     let part = second.value * minor.size / major.size * if tenths { 10.0 } else { 1.0 };
     let fits = first.value.fract() == 0.0 && part < 1.0 && second.unit.is_none_or(|u| u == minor);
-    (adjacent && fits).then_some(Quantity { value: first.value + part, unit: first.unit })
+    // Without the rounding, 1 + 0.66 is 1.6600000000000001.
+    let value = ((first.value + part) * 1e9).round() / 1e9;
+    (adjacent && fits).then_some(Quantity { value, unit: first.unit })
 }
 
 /// The value of "one hundred and five", "one seventy-five", "一百八" or "三点五".
@@ -252,8 +271,12 @@ mod tests {
     }
 
     #[test]
-    fn long_chinese_numerals_get_a_note() {
-        assert_eq!(with_digits("二十三乘以四"), "二十三乘以四 (二十三 = 23)");
-        assert_eq!(with_digits("算一下 15 plus eight"), "算一下 15 plus eight");
+    fn only_what_the_model_would_misread_gets_a_note() {
+        let noted = |text| with_note(text, &[METRE]);
+        assert_eq!(noted("二十三乘以四"), "二十三乘以四 (二十三 = 23)");
+        assert_eq!(noted("5'9\" by 一米八"), "5'9\" by 一米八 (That is 1.753 m and 1.8 m.)");
+        for plain in ["算一下 15 plus eight", "1.80 m and 154 lb"] {
+            assert_eq!(noted(plain), plain);
+        }
     }
 }

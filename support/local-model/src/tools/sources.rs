@@ -2,7 +2,7 @@
 //!
 //! Asked for a value that it was never told, the model writes a typical one, and no wording of
 //! the prompt stops it. So each number in a call must be traced to the user, the system prompt
-//! or a tool's result. The model cannot convert units either, so that is done here too.
+//! or a tool's result. This only ever refuses a value. It never supplies or changes one.
 
 use serde_json::Value;
 
@@ -10,8 +10,10 @@ use super::numbers::{self, Quantity};
 use super::units::Unit;
 use crate::conversation::{Conversation, Object, Tool};
 
-/// How far the model's own conversion may be off, and still show which quantity it meant.
-const TOLERANCE: f64 = 0.03;
+/// How much a conversion may be rounded.
+const ROUNDING: f64 = 0.005;
+/// How far a number may be off, and still show which quantity the model meant.
+const RESEMBLANCE: f64 = 0.1;
 
 #[derive(Default)]
 pub struct Sources {
@@ -34,7 +36,7 @@ impl Sources {
                 this.add_older(&outcome.result);
                 let tool = conversation.tools.iter().find(|tool| tool.name == outcome.call.name);
                 this.older.extend(outcome.call.arguments.iter().filter_map(|(name, value)| {
-                    let unit = tool.and_then(|tool| unit_of(tool, name));
+                    let unit = tool.and_then(|tool| tool.unit_of(name));
                     Some(Quantity { value: numbers::of_value(value)?.abs(), unit })
                 }));
                 if exchange.answer.is_some() {
@@ -49,35 +51,47 @@ impl Sources {
         self.older.extend(numbers::quantities(text));
     }
 
-    /// Removes the arguments that hold an invented number, and converts the others' units.
-    pub fn keep_given(&self, tool: &Tool, arguments: &mut Object) {
-        let mut bare_uses = Vec::new();
-        arguments.retain(|name, value| {
+    /// The arguments that hold a number which nobody gave, or gave in another unit.
+    pub fn unfounded(&self, tool: &Tool, arguments: &Object) -> Vec<String> {
+        let (mut unfounded, mut bare_uses) = (Vec::new(), Vec::new());
+        for (name, value) in arguments {
             let schema = &tool.parameters["properties"][name];
-            if schema["enum"].is_array() || schema["type"] == "string" && value.is_string() {
-                return true;
-            }
-            let (Some(number), Some(unit)) = (numbers::of_value(value), unit_of(tool, name)) else {
-                return self.has_all(value);
+            let founded = match (numbers::of_value(value).map(f64::abs), tool.unit_of(name)) {
+                _ if schema["enum"].is_array() || schema["type"] == "string" => true,
+                (Some(number), Some(unit)) if self.is_measured(number, unit) => true,
+                (Some(number), Some(unit)) => {
+                    let source = self.bare(number);
+                    bare_uses.extend(source.map(|source| (name, source, unit.dimension)));
+                    source.is_some()
+                }
+                _ => self.has_all(value),
             };
-            if let Some(exact) = self.measured(number.abs(), unit) {
-                *value = to_json(exact.copysign(number));
-            } else if let Some(source) = self.bare(number.abs()) {
-                bare_uses.push((name.clone(), source, unit.dimension));
-            } else if let Some(only) = self.only_fresh(unit) {
-                *value = to_json(only.copysign(number));
-            } else {
-                return false;
-            }
-            true
-        });
+            unfounded.extend((!founded).then(|| name.clone()));
+        }
         // One "175" cannot be both a length and a mass, unless it was said twice.
         for (name, source, dimension) in &bare_uses {
             let rivals = bare_uses.iter().filter(|(_, s, d)| s == source && d != dimension).count();
             if self.fresh_bare().filter(|value| value == source).count() <= rivals {
-                arguments.shift_remove(name);
+                unfounded.push(name.to_string());
             }
         }
+        unfounded
+    }
+
+    /// What to tell a model that copied a quantity without converting it, or converted it badly.
+    pub fn conversion_advice(&self, tool: &Tool, arguments: &Object) -> Option<String> {
+        let advise = |name: &String| {
+            let (number, unit) = (numbers::of_value(&arguments[name])?.abs(), tool.unit_of(name)?);
+            let meant = self.fresh.iter().flatten().rev().filter_map(|found| {
+                let converted = found.to(unit)?;
+                let distance = [found.value, converted].map(|value| (number / value - 1.0).abs());
+                Some((converted, distance[0].min(distance[1]))).filter(|(_, d)| *d <= RESEMBLANCE)
+            });
+            let (converted, _) = meant.min_by(|a, b| a.1.total_cmp(&b.1))?;
+            Some(format!("{name} must be in {}. For {number}, use {converted}.", unit.symbol()))
+        };
+        let advice: Vec<_> = self.unfounded(tool, arguments).iter().filter_map(advise).collect();
+        (!advice.is_empty()).then(|| format!("Error: {}", advice.join(" ")))
     }
 
     /// Whether every number in `value`, which has no known unit, was given in some form.
@@ -96,16 +110,11 @@ impl Sources {
         }
     }
 
-    /// The stated quantity that `number` is, converted or just copied, as so many `unit`.
-    fn measured(&self, number: f64, unit: Unit) -> Option<f64> {
-        let converted = || self.all().filter_map(|found| Some((found, convert(found, unit)?)));
-        let distance = |exact: &f64| (exact - number).abs();
-        let exact = converted().map(|(_, exact)| exact);
-        let nearest = exact.min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let copied = converted().find(|(found, _)| is_same(number, found.value));
-        let said_bare = self.fresh_bare().any(|value| is_same(number, value));
-        let nearest = nearest.filter(|&exact| is_near(number, exact));
-        copied.map(|(_, exact)| exact).or(nearest).filter(|_| !said_bare)
+    fn is_measured(&self, number: f64, unit: Unit) -> bool {
+        self.all().any(|found| match found.unit == Some(unit) {
+            true => is_same(number, found.value),
+            false => found.to(unit).is_some_and(|converted| is_near(number, converted)),
+        })
     }
 
     /// The number without a unit that `number` came from, as it is or moved to another prefix.
@@ -114,49 +123,19 @@ impl Sources {
         shifts.iter().find_map(|shift| self.fresh_bare().find(|n| is_same(number, n * shift)))
     }
 
-    /// For when the model garbles "5 foot 9": the only length that the user has just stated.
-    fn only_fresh(&self, unit: Unit) -> Option<f64> {
-        let mut messages = self.fresh.iter().rev().map(|message| {
-            message.iter().filter_map(|found| convert(found, unit)).collect::<Vec<_>>()
-        });
-        match messages.find(|fitting| !fitting.is_empty())?[..] {
-            [only] => Some(only),
-            _ => None,
-        }
-    }
-
     fn fresh_bare(&self) -> impl Iterator<Item = f64> {
         self.fresh.iter().flatten().filter(|found| found.unit.is_none()).map(|found| found.value)
     }
 
-    /// The latest first.
     fn all(&self) -> impl Iterator<Item = &Quantity> {
-        self.older.iter().chain(self.fresh.iter().flatten()).rev()
+        self.older.iter().chain(self.fresh.iter().flatten())
     }
 }
 
-fn unit_of(tool: &Tool, name: &str) -> Option<Unit> {
-    let description = tool.parameters["properties"][name]["description"].as_str();
-    Unit::of_parameter(name, description.unwrap_or_default())
-}
-
-fn convert(quantity: &Quantity, to: Unit) -> Option<f64> {
-    let from = quantity.unit.filter(|from| from.dimension == to.dimension)?;
-    let exact = quantity.value * (from.size / to.size);
-    // Twelve digits hide a double's noise; six are plenty for a conversion.
-    let digits = if from == to { 11 } else { 5 };
-    format!("{exact:.digits$e}").parse().ok()
-}
-
 fn is_same(a: f64, b: f64) -> bool {
-    (a - b).abs() <= b * 4.0 * f64::EPSILON
+    (a - b).abs() <= b * f64::EPSILON
 }
 
 fn is_near(number: f64, exact: f64) -> bool {
-    (number - exact).abs() <= exact * TOLERANCE
-}
-
-/// `70` rather than `70.0`, which a parameter of type integer would refuse.
-fn to_json(number: f64) -> Value {
-    number.to_string().parse().unwrap_or_default()
+    (number - exact).abs() <= exact * ROUNDING
 }

@@ -57,6 +57,7 @@ fn a_value_that_nobody_gave_is_asked_for() {
         ("It is 180 cm long", [80.0, 1.8]),
         ("It is 180 cm long", [180.0, 1.8]),
         ("It is 30 years old and 1.8 m long", [30.0, 1.8]),
+        ("It is 1.8 m long, and lost 5 kg", [70.0, 1.8]),
         ("长一米八", [8.0, 1.8]),
     ] {
         assert_eq!(reviewed(&asking(question), &postage(), &written), ask(&["mass"]), "{question}");
@@ -77,18 +78,33 @@ fn neither_the_models_own_words_nor_an_unrelated_sum_are_a_source() {
 }
 
 #[test]
-fn given_values_pass_in_the_parameters_own_unit() {
-    for (question, written, sent) in [
-        ("70 kg, 1.75 m", [70.0, 1.75], [70.0, 1.75]),
-        ("70 kg, 1.75 m", [1.75, 70.0], [70.0, 1.75]),
-        ("154 lb, 175 cm", [154.0, 175.0], [69.8532, 1.75]),
-        ("154 lb, 5'9\"", [70.0, 5.9], [69.8532, 1.7526]),
-        ("一百四十斤，一米八", [140.0, 1.0], [70.0, 1.8]),
-        ("seventy and 175", [70.0, 1.75], [70.0, 1.75]),
-        ("A is 70 kg, B is 71 kg, both 2 m", [71.0, 2.0], [71.0, 2.0]),
+fn a_value_in_the_wrong_unit_is_sent_back_and_never_mended() {
+    for (question, written, advice) in [
+        ("154 lb, 1.75 m", [154.0, 1.75], "mass_kg must be in kg. For 154, use 69.85."),
+        ("70 kg, 5'9\"", [70.0, 5.9], "length must be in m. For 5.9, use 1.753."),
+        ("160 lb, 2 m", [70.0, 2.0], "mass_kg must be in kg. For 70, use 72.57."),
     ] {
-        let step = reviewed(&asking(question), &postage(), &written);
-        assert_eq!(step, Step::Call(call(&postage(), &sent)), "{question}");
+        let (conversation, tool) = (asking(question), postage());
+        let arguments = call(&tool, &written).arguments;
+        let given = Sources::of(&conversation).conversion_advice(&tool, &arguments);
+        assert_eq!(given, Some(format!("Error: {advice}")));
+        assert!(matches!(review(&conversation, &tool, arguments), Step::Ask(_)), "{question}");
+    }
+    let invented = call(&postage(), &[70.0, 2.0]).arguments;
+    let sources = Sources::of(&asking("It is 2 m, and lost 5 kg"));
+    assert_eq!(sources.conversion_advice(&postage(), &invented), None);
+}
+
+#[test]
+fn given_values_pass_as_the_model_wrote_them() {
+    for (question, values) in [
+        ("70 kg, 1.75 m", [70.0, 1.75]),
+        ("154 lb, 5'9\"", [70.0, 1.75]),
+        ("一百四十斤，1米66", [70.0, 1.66]),
+        ("seventy and 163", [70.0, 1.63]),
+    ] {
+        let step = reviewed(&asking(question), &postage(), &values);
+        assert_eq!(step, Step::Call(call(&postage(), &values)), "{question}");
     }
     for (question, values) in [
         ("Halve -9", [-9.0, 2.0]),

@@ -89,6 +89,11 @@ impl Unit {
         suffix.or_else(stated).map(|(unit, _)| unit).filter(|_| !per_something)
     }
 
+    pub fn symbol(self) -> &'static str {
+        let names = UNITS.iter().find(|(unit, _)| *unit == self).map(|(_, names)| names);
+        names.and_then(|names| names.split(' ').next()).unwrap_or_default()
+    }
+
     /// The unit of the second number in "5 foot 9" or "1米75".
     pub fn minor(self) -> Option<Self> {
         let pairs = [(METRE, CENTIMETRE), (FOOT, INCH), (STONE, POUND)];
