@@ -47,10 +47,11 @@ impl BmiTime {
         let Body { weight_kg, height_m } = body;
         // An error goes back to the model, so it says how to do better.
         if !(0.5..=2.8).contains(&height_m) {
-            return Err(format!(
-                "height_m must be in metres, not centimetres, from 0.5 to 2.8; it was {height_m}. \
-                 Convert it and call again, or ask the user for their height."
-            ));
+            let advice = match height_m {
+                100.0..=280.0 => format!("For {height_m} cm, use {:.3}.", height_m / 100.0),
+                _ => format!("{height_m} is no height: ask the user for theirs."),
+            };
+            return Err(format!("height_m must be in metres, not centimetres. {advice}"));
         }
         if !(2.0..=650.0).contains(&weight_kg) {
             return Err(format!(
