@@ -127,7 +127,17 @@ impl Engine {
     }
 
     pub fn bookmark_here(&mut self, bookmark: Bookmark) {
-        self.bookmarks.insert(bookmark, self.current.clone());
+        // A state takes 0.4 MB for each token, and this one is mostly a copy of `Tools`.
+        if bookmark != Bookmark::Calls || self.current.tokens <= CONTEXT / 2 {
+            self.bookmarks.insert(bookmark, self.current.clone());
+        }
+    }
+
+    /// Goes on from a bookmark and gives it up, so that its state is not held twice.
+    pub fn resume(&mut self, bookmark: Bookmark) {
+        if let Some(state) = self.bookmarks.remove(&bookmark) {
+            self.current = state;
+        }
     }
 
     /// Which of `options` the model would write after `prompt`. None may start with another.

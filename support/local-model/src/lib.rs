@@ -12,6 +12,7 @@
 //!   digits. A call that still has a value in the wrong unit is sent back once, with the same help.
 //! - A number that nobody gave is vetoed. If it is optional, the call goes without it. If not,
 //!   no call is made, and the model finishes a sentence that starts "Please tell me".
+//! - Calls are chosen from the last four to seven questions; answers from the whole conversation.
 //! - A call is never repeated within one question, and is retried once after an error.
 //! - Tools that a client describes in the system prompt get the same treatment as `tools`.
 

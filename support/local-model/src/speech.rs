@@ -25,6 +25,7 @@ pub fn speak(
     if missing.is_empty() || has_results {
         let mut prompt = history(conversation);
         prompt.turn("user", &with_results(current)).open("assistant");
+        engine.resume(Bookmark::Speech);
         let cut = engine.write(&prompt, max_tokens.unwrap_or(MAX_TOKENS), |piece| {
             say(piece);
             true

@@ -72,3 +72,20 @@ fn reply(
     let say = |text: &str| drop(events.send(Ok(Event::Text(text.to_owned()))));
     Ok(Event::End { cut: speech::speak(engine, conversation, &missing, say)? })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing;
+
+    #[test]
+    fn a_reply_stops_when_nobody_waits_for_it() {
+        let request = json!({"messages": [{"role": "user", "content": "Hello"}]});
+        let (events, receiver) = unbounded_channel();
+        drop(receiver);
+        let outcome = reply(&mut testing::engine(), &testing::conversation(request), &events);
+        assert!(outcome.err().unwrap().to_string().contains("nobody is waiting"));
+    }
+}

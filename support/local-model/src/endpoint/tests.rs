@@ -9,7 +9,7 @@ use crate::{LocalModel, testing};
 
 async fn start() -> LocalModel {
     let folder = testing::converted();
-    // On Windows the open file outlives this attempt to delete it, which is just as good.
+    // The weights are open by the time this returns, so the folder may go.
     crate::serve(folder.path().to_owned()).await.unwrap()
 }
 

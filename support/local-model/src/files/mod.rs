@@ -127,7 +127,7 @@ async fn ask_before_download(release: &Release, cache: &Path) -> Result<()> {
     eprintln!(
         "The embedded model, {NAME}, runs on your CPU. It is a small model, and can be wrong.\n  \
          download  {:.1} GB, once; 1 GB of disk stays in use\n  \
-         memory    about 3 GB\n  \
+         memory    about 3 GB, and more in a long chat\n  \
          folder    {}\n\
          For a hosted model instead, set {KEYS} (see .env.example).",
         release.size() as f64 / 1e9,

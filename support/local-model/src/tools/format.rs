@@ -15,6 +15,10 @@ const END_OF_CALLS: &str = "}]</tool_call>";
 /// Enough of a result or an answer to choose the next call by. `speech` reads all of it.
 const EXCERPT_CHARS: usize = 600;
 
+/// Calls are chosen from at least this many earlier questions, and fewer than twice as many:
+/// whenever the window moves, it has to be read again. `speech` reads them all.
+const RECENT: usize = 4;
+
 /// The real tools, after two that stand for replying in words. Asked whether it needs a tool,
 /// the model says yes to almost anything; asked which one, it chooses well.
 pub fn offered(tools: &[Tool]) -> Vec<Tool> {
@@ -72,7 +76,8 @@ pub fn exchanges(prompt: &mut Prompt, conversation: &Conversation) {
     let tools = conversation.tools.iter();
     let units = tools.flat_map(|tool| tool.properties().filter_map(|(name, _)| tool.unit_of(name)));
     let units: Vec<_> = units.collect();
-    for earlier in &conversation.earlier {
+    let forgotten = (conversation.earlier.len() / RECENT).saturating_sub(1) * RECENT;
+    for earlier in &conversation.earlier[forgotten..] {
         exchange(prompt, earlier, &units);
         match earlier.outcomes.last() {
             Some(last) if !last.failed() => prompt.text(END_OF_CALLS),

@@ -175,6 +175,17 @@ fn calls_are_written_as_the_model_was_trained_and_a_result_stays_a_string() {
 }
 
 #[test]
+fn calls_are_chosen_from_recent_questions_in_a_window_that_seldom_moves() {
+    for (asked, first_seen) in [(7, 0), (8, 4), (11, 4), (12, 8)] {
+        let exchange = |n| Exchange { question: format!("Q{n}."), ..Exchange::default() };
+        let earlier = (0..asked).map(exchange).collect();
+        let mut prompt = Prompt::default();
+        format::exchanges(&mut prompt, &Conversation { earlier, ..asking("Now") });
+        assert!(prompt.to_string().starts_with(&format!("<|im_start|>user\nQ{first_seen}.")));
+    }
+}
+
+#[test]
 fn a_model_that_writes_nonsense_makes_no_call() {
     let mut conversation = asking("8 / 2");
     conversation.current.outcomes.push(outcome(&divide(), &[8.0, 2.0], "Error: busy"));
