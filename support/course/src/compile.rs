@@ -124,7 +124,9 @@ pub fn cores() -> usize {
 fn free_bench(exercise: &Exercise) -> Result<(PathBuf, File)> {
     let benches = workspace::target()?.join("course");
     for number in 0.. {
-        let bench = benches.join(format!("{}-{number}", exercise.name));
+        // A cache is some 50 MB, so those for builds that run side by side are shared.
+        let name = if number == 0 { exercise.name } else { &format!("spare-{number}") };
+        let bench = benches.join(name);
         let lock = fs::create_dir_all(&bench).and_then(|()| File::create(bench.join("lock")));
         let lock = lock.with_context(|| format!("cannot write in {}", bench.display()))?;
         match lock.try_lock() {

@@ -38,6 +38,13 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
         flags.iter().filter(|flag| *flag != "--").partition(|flag| *flag == WITHOUT_MODEL[0]);
     let features = if no_default_features || !ours.is_empty() { WITHOUT_MODEL } else { &[] };
 
+    if let ([], [.., flag, last]) = (targets, &flags[..])
+        && !["--server", "--trust"].contains(&flag.as_str())
+        && (lesson(last).is_some() || own_exercise(last)?.is_some())
+    {
+        bail!("servers come before flags: `cargo course chat {last} FLAGS`");
+    }
+
     // Dropping these stops the HTTP servers, and removes the exercises' programs.
     let (mut running, mut programs) = (Vec::new(), Vec::new());
     let (mut arguments, mut token) = (vec!["chat".to_owned()], None);

@@ -22,6 +22,7 @@ fn config_prints_only_json_whose_command_runs() {
 fn what_has_no_server_is_refused_with_what_has_one() {
     let desk = Desk::new();
     has(&desk.fails(&["config", "mcp-chat"]), "hello-world, calculator");
+    has(&desk.fails(&["chat", "--wire", "calculator"]), "servers come before flags");
     has(&desk.fails(&["chat", "first-client"]), "is a client");
     has(&desk.fails(&["chat", "two-tools"]), "cargo course exercise two-tools");
 }
