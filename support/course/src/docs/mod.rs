@@ -116,8 +116,7 @@ async fn generate(directive: &str, page: &Path, runs: &mut Runs) -> Result<Optio
                 "wire" => run.messages(ends)?,
                 "diagram" => run.diagram(ends)?,
                 "picture" => {
-                    let svg = picture::draw(&run.typed, &select::lines(&run.coloured, ends)?);
-                    fs::write(root().join("docs/run.svg"), svg)?;
+                    fs::write(root().join("docs/run.svg"), run.picture(ends)?)?;
                     format!("![{}]({up}docs/run.svg)", run.typed)
                 }
                 _ => bail!("there is no such directive"),

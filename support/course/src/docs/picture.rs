@@ -11,9 +11,9 @@ pub fn spans(text: &str) -> impl Iterator<Item = (&str, &str)> {
     unstyled.into_iter().chain(pieces.filter_map(|piece| piece.split_once('m')))
 }
 
-pub fn draw(command: &str, transcript: &str) -> String {
+pub fn draw(transcript: &str) -> String {
     let (mut row, mut column, mut text) = (0, 0, String::new());
-    for (code, span) in spans(&format!("$ {command}\n{transcript}")) {
+    for (code, span) in spans(transcript) {
         let style = match code {
             "1" => r##"fill="#ffffff" font-weight="bold""##,
             "2" => r##"fill="#9aa4b2""##,

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use testkit::{Endpoint, Reply};
 
-use super::select;
+use super::{picture, select};
 use crate::workspace::{self, LESSONS};
 
 /// The name and the only word of the stand-in for a model. No page may show it.
@@ -25,9 +25,9 @@ pub struct Runs {
 pub struct Run {
     /// The command as a learner types it.
     pub typed: String,
-    /// Stdout and stderr together, as a terminal gets them.
-    pub coloured: String,
     pub model: Option<String>,
+    /// Stdout and stderr together, as a terminal gets them.
+    coloured: String,
     plain: String,
     diagram: String,
 }
@@ -86,7 +86,7 @@ impl Runs {
         let built = shlex::try_quote(&built)?;
         let words = shlex::split(arguments).context("a quote is not closed")?;
         command.args(words.iter().map(|word| word.replace("target/debug/", &built)));
-        if !arguments.ends_with("--help") {
+        if arguments != "-h" {
             command.args(["--diagram", "diagram.md"]);
         }
 
@@ -100,7 +100,7 @@ impl Runs {
 
         let lines = output.lines().filter(|line| !line.contains("The diagram is in"));
         let coloured = steady(&lines.collect::<Vec<_>>().join("\n"), name);
-        let plain: String = super::picture::spans(&coloured).map(|(_, text)| text).collect();
+        let plain: String = picture::spans(&coloured).map(|(_, text)| text).collect();
         let model =
             plain.split_once("   model: ").and_then(|(_, rest)| rest.split([' ', ',']).next());
         let model = by_model.then(|| model.context("it did not name its model")).transpose()?;
@@ -111,17 +111,31 @@ impl Runs {
 
 impl Run {
     pub fn transcript(&self, ends: &[&str]) -> Result<String> {
-        let part = select::lines(&self.plain, ends)?;
-        let before = if self.plain.starts_with(&part) { "" } else { "…\n" };
-        let after = if self.plain.trim_end().ends_with(&part) { "" } else { "\n…" };
-        Ok(format!("```console\n$ {}\n{before}{part}{after}\n```", self.typed))
+        Ok(format!("```console\n{}\n```", self.excerpt(&self.plain, ends)?))
     }
 
+    pub fn picture(&self, ends: &[&str]) -> Result<String> {
+        Ok(picture::draw(&self.excerpt(&self.coloured, ends)?))
+    }
+
+    fn excerpt(&self, output: &str, ends: &[&str]) -> Result<String> {
+        let part = select::lines(output, ends)?;
+        let before = if output.starts_with(&part) { "" } else { "…\n" };
+        let after = if output.trim_end().ends_with(&part) { "" } else { "\n…" };
+        Ok(format!("$ {}\n{before}{part}{after}", self.typed))
+    }
+
+    /// Some of the arrows, and those who take part in them.
     pub fn diagram(&self, ends: &[&str]) -> Result<String> {
-        match ends {
-            [] => select::lines(&self.diagram, &["```mermaid"]),
-            [last, ..] => Ok(select::lines(&self.diagram, &["```mermaid", last])? + "\n```"),
-        }
+        let lines = || self.diagram.lines().map(|line| format!("{line}\n"));
+        let arrows: String = lines().filter(|line| line.contains("->>")).collect();
+        let arrows = select::lines(&arrows, ends)?;
+        let takes_part = |line: &String| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["participant", name, ..] => arrows.contains(name),
+            _ => false,
+        };
+        let participants: String = lines().filter(takes_part).collect();
+        Ok(format!("```mermaid\nsequenceDiagram\n{participants}{arrows}\n```"))
     }
 
     /// For each of `wanted` in turn, the next message of `--wire` that holds it.

@@ -80,7 +80,7 @@ fn fault(command: &str, help: &str) -> Option<String> {
         ["just", "run", lesson, rest @ ..] => parse(lesson, rest),
         ["just", "serve", lesson, rest @ ..] => parse(lesson, &[&["server"], rest].concat()),
         ["just", recipe, ..] if !is_placeholder(recipe) => {
-            let justfile = fs::read_to_string(root().join("justfile")).unwrap();
+            let justfile = justfile();
             if justfile.contains(&format!("@cargo course {recipe} ")) {
                 return parse("course", &words[1..]);
             }
@@ -103,15 +103,18 @@ fn parse(program: &str, arguments: &[&str]) -> Option<String> {
         return parse("mcp-chat", &flags);
     }
     if program != "course" && !LESSONS.contains(&program) {
-        let lock = fs::read_to_string(root().join("Cargo.lock")).unwrap();
-        let known = is_placeholder(program) || lock.contains(&format!("name = \"{program}\""));
-        return (!known).then(|| "there is no such package".into());
+        let known = is_placeholder(program) || justfile().contains(&format!(" -p {program} "));
+        return (!known).then(|| "it is no lesson, and no recipe runs it".into());
     }
     let output = Command::new(programs().join(program)).args(arguments).arg("--help").output();
     let complaint = String::from_utf8(output.unwrap().stderr).unwrap();
     let about_placeholder = complaint.split('\'').nth(1).is_some_and(is_placeholder);
     let is_fine = about_placeholder || complaint.contains("a value is required");
     complaint.lines().next().filter(|_| !is_fine).map(String::from)
+}
+
+fn justfile() -> String {
+    fs::read_to_string(root().join("justfile")).unwrap()
 }
 
 /// Such as `NAME` or `[ARGS]`.
