@@ -2,11 +2,13 @@
 
 use std::io;
 
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::{StdioReader, StdioWriter, Transport};
 use rmcp::{ErrorData, RoleServer};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::watch;
+
+use super::parse;
 
 const LONGEST_LINE: usize = 16 << 20;
 /// With this much unwritten, no more is read: a slow reader slows the server down.
@@ -70,7 +72,7 @@ impl Lines {
     }
 
     fn refuse(&self, line: &[u8], error: ErrorData) {
-        self.queue(&JsonRpcMessage::error(error, request_id(line)));
+        self.queue(&JsonRpcMessage::error(error, parse::request_id(line)));
     }
 }
 
@@ -108,7 +110,7 @@ impl Transport<RoleServer> for Lines {
             }
             // PowerShell puts a byte order mark in front of what it pipes.
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-            match serde_json::from_slice(line) {
+            match parse::message(line) {
                 Ok(message) => return Some(message),
                 Err(_) if line.is_empty() => {}
                 Err(error) if error.is_data() => {
@@ -134,33 +136,4 @@ impl Drop for Lines {
     fn drop(&mut self) {
         self.outbox.send_modify(|outbox| outbox.closed = true);
     }
-}
-
-/// The id of a request that cannot be read whole, so that its sender stops waiting.
-fn request_id(line: &[u8]) -> Option<RequestId> {
-    struct FirstId<'a>(&'a mut Option<RequestId>);
-
-    impl<'de> serde::de::Visitor<'de> for FirstId<'_> {
-        type Value = ();
-
-        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-            f.write_str("an object")
-        }
-
-        fn visit_map<A: serde::de::MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
-            while fields.next_key::<String>()?.is_some_and(|name| name != "id") {
-                fields.next_value::<serde::de::IgnoredAny>()?;
-            }
-            *self.0 = fields.next_value()?;
-            Ok(())
-        }
-    }
-
-    let mut id = None;
-    // The rest of the line is known to be bad.
-    let _ = serde::Deserializer::deserialize_map(
-        &mut serde_json::Deserializer::from_slice(line),
-        FirstId(&mut id),
-    );
-    id
 }

@@ -6,6 +6,7 @@
 
 mod lines;
 mod paced;
+mod parse;
 
 use std::io::{ErrorKind, IsTerminal};
 
