@@ -7,6 +7,8 @@ use rmcp::{ErrorData, ServiceError};
 
 use crate::deadline::NO_ANSWER;
 
+const SEE_WIRE: &str = "--wire shows it";
+
 /// The error and its causes, with rmcp's wrappers put into plain words.
 pub fn describe(error: &anyhow::Error) -> String {
     with_causes(error.as_ref())
@@ -40,6 +42,13 @@ fn in_plain_words(error: &(dyn Error + 'static)) -> Option<String> {
             let gone = "the server closed the connection before it answered: is it still running?";
             return Some(gone.to_owned());
         }
+        Some(ServiceError::UnexpectedResponse) => {
+            return Some(format!("the server's answer does not fit the request. {SEE_WIRE}"));
+        }
+        Some(ServiceError::ListPaginationExceeded { max_pages }) => {
+            let endless = format!("the server's list did not end within {max_pages} pages");
+            return Some(format!("{endless}: its last page must have no `nextCursor`"));
+        }
         _ => {}
     }
     match error.downcast_ref()? {
@@ -47,6 +56,14 @@ fn in_plain_words(error: &(dyn Error + 'static)) -> Option<String> {
         ClientInitializeError::TransportError { error, .. } => Some(with_causes(&*error.error)),
         ClientInitializeError::LegacyFallbackFailed { fallback, .. } => {
             Some(with_causes(&**fallback))
+        }
+        ClientInitializeError::ExpectedInitResult(_) => {
+            Some(format!("the server's first answer is not the one that MCP asks for. {SEE_WIRE}"))
+        }
+        ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. } => {
+            let versions: Vec<_> = server_supported.iter().map(|known| known.as_str()).collect();
+            let versions = versions.join(", ");
+            Some(format!("the server speaks only MCP {versions}: try --protocol, or update it"))
         }
         _ => None,
     }

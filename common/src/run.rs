@@ -86,11 +86,17 @@ async fn stop_signal() -> io::Result<ExitCode> {
     };
     #[cfg(unix)]
     {
+        use std::io::IsTerminal;
         use tokio::signal::unix::{SignalKind, signal};
         let mut terminate = signal(SignalKind::terminate())?;
+        // A child has a process group of its own, so it is not told when the terminal closes.
+        // Without a terminal the signal is left alone, or `nohup` would stop working.
+        let on_terminal = io::stdout().is_terminal() || io::stderr().is_terminal();
+        let mut hangup = on_terminal.then(|| signal(SignalKind::hangup())).transpose()?;
         tokio::select! {
             code = ctrl_c => code,
             _ = terminate.recv() => Ok(ExitCode::from(143)),
+            Some(()) = async { hangup.as_mut()?.recv().await } => Ok(ExitCode::from(129)),
         }
     }
     #[cfg(not(unix))]

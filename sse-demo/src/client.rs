@@ -1,7 +1,7 @@
 //! The client: lesson 1's steps, with a URL where it had a child process.
 
 use anyhow::{Result, anyhow};
-use common::{ClientOptions, show};
+use common::{ClientOptions, secrets, show};
 use hello_world::client::call;
 use net::{Cause, Failure};
 use reqwest::{Url, header::HeaderMap};
@@ -20,6 +20,7 @@ pub fn title() {
 }
 
 pub async fn run(url: &Url, headers: HeaderMap, options: &ClientOptions) -> Result<()> {
+    secrets::hide_in_url(url.as_str());
     show::step("Open the stream", "It stays open. Its first event says where to POST messages.");
     show::sent(format_args!("GET {}", url.path()));
     // Lesson 1 started a child process here. This line is the switch.

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use rmcp::service::RunningService;
+use rmcp::service::{ClientInitializeError, RunningService};
 use rmcp::transport::Transport;
 use rmcp::{ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient};
 
@@ -13,7 +13,7 @@ use super::minimal_environment;
 use super::nudge::Nudge;
 use super::process::Process;
 use crate::deadline::Deadline;
-use crate::{ClientOptions, wire};
+use crate::{ClientOptions, secrets, wire};
 
 /// Windows has a `python3` that only opens its app store.
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
@@ -65,6 +65,9 @@ impl ServerCommand {
         let Some((first, rest)) = words.split_first() else {
             bail!("the server's command is empty: give a command line, or a .py or .js script");
         };
+        if first.contains("://") {
+            bail!("a URL is no command. `mcp-chat --server URL` talks to a server over HTTP");
+        }
         let extension = Path::new(first).extension().unwrap_or_default();
         let command = match extension.to_ascii_lowercase().to_str() {
             Some("py") => Self::new(PYTHON, &words),
@@ -95,8 +98,10 @@ impl ServerCommand {
     ) -> Result<RunningService<RoleClient, H>> {
         let (process, transport) = self.spawn(options)?;
         let first_try = handler.clone().serve_with_lifecycle(transport, options.lifecycle()).await;
-        if first_try.is_err() && options.protocol.is_none() && process.hung_up() {
-            // Python's `mcp` before 1.9.4 dies of the question that opens the current protocol.
+        // The question that opens the current protocol kills Python's `mcp` before 1.9.4, and
+        // some servers that were written by hand answer it with nonsense.
+        let upset = |error: &ClientInitializeError| process.hung_up() || is_nonsense(error);
+        if options.protocol.is_none() && first_try.as_ref().is_err_and(upset) {
             let handshake = ClientLifecycleMode::Initialize;
             return Ok(handler.serve_with_lifecycle(self.start(options)?, handshake).await?);
         }
@@ -107,6 +112,7 @@ impl ServerCommand {
         &self,
         options: &ClientOptions,
     ) -> Result<(Process, impl Transport<RoleClient, Error = io::Error> + use<>)> {
+        self.hide_secrets();
         if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
             bail!("cannot start `{self}`: there is no folder {}", folder.display());
         }
@@ -135,6 +141,32 @@ impl ServerCommand {
         let explain = move |what: &str| watched.explain(&command_line, what);
         let transport = Nudge::new(wire::tap(&self.name, pipes));
         Ok((process, Deadline::new(transport, options.patience(), explain)))
+    }
+
+    /// Messages quote the command line, and a server may echo it or its environment.
+    fn hide_secrets(&self) {
+        let flags = self.args.windows(2).filter(|pair| pair[0].starts_with('-'));
+        let flags = flags.filter(|pair| !pair[0].contains('=') && !pair[1].starts_with('-'));
+        let flags = flags.map(|pair| (&*pair[0], &*pair[1]));
+        // `--token=…`, Docker's `-e TOKEN=…`, and `--header "Authorization: …"`
+        let joined = self.args.iter().filter_map(|arg| arg.split_once(['=', ':']));
+        let variables = self.env.iter().map(|(name, value)| (&**name, &**value));
+        for (name, value) in flags.chain(joined).chain(variables) {
+            secrets::hide_if_named_secret(name, value);
+        }
+        let values = self.env.iter().map(|(_, value)| value);
+        self.args.iter().chain(values).for_each(|text| secrets::hide_in_url(text));
+    }
+}
+
+fn is_nonsense(error: &ClientInitializeError) -> bool {
+    use ClientInitializeError::*;
+    match error {
+        LegacyFallbackFailed { fallback, .. } => {
+            matches!(**fallback, UncorrelatedErrorResponse { .. } | ConflictInitResponseId(..))
+        }
+        ExpectedInitResult(_) | ResponseDecode { .. } | NoCompatibleProtocolVersion { .. } => true,
+        _ => false,
     }
 }
 

@@ -3,6 +3,7 @@
 mod command;
 mod environment;
 mod nudge;
+mod output;
 mod process;
 
 pub use command::ServerCommand;

@@ -10,13 +10,14 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::{Transport, async_rw::AsyncRwTransport};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Empty, Sink, empty, sink};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Empty, empty};
+use tokio::process::{ChildStderr, ChildStdin, Command};
 use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::show;
+use super::output::{Line, Output};
+use crate::{show, text};
 
 /// How long a child has to leave after its stdin closes, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
@@ -43,6 +44,9 @@ pub struct Process {
 #[derive(Default)]
 struct State {
     stderr: VecDeque<String>,
+    /// The last line on stdout that was no message.
+    stray: Option<String>,
+    spoke_mcp: bool,
     hung_up: bool,
     status: Option<ExitStatus>,
     gone: bool,
@@ -56,7 +60,12 @@ impl Process {
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        {
+            // Otherwise the Ctrl-C that stops an answer would also end the server.
+            const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+            command.wrap(process_wrap::tokio::CreationFlags(CREATE_NEW_PROCESS_GROUP));
+            command.wrap(process_wrap::tokio::JobObject);
+        }
         let mut child = command.wrap(KillOnDrop).spawn()?;
 
         let stdin = child.stdin().take().expect("piped above");
@@ -66,8 +75,7 @@ impl Process {
         STARTED.lock().expect("no holder panics").push(process.clone());
         tokio::spawn(process.clone().supervise(child, stderr, show_stderr));
         let pipes = Pipes {
-            // Apart, because a joined pair would answer a server's JSON log lines with errors.
-            from_child: AsyncRwTransport::new(stdout, sink()),
+            from_child: Output::new(stdout),
             to_child: AsyncRwTransport::new(empty(), stdin),
             process: process.clone(),
             _stop_on_drop: process.stop.clone().drop_guard(),
@@ -87,13 +95,18 @@ impl Process {
             Some(status) => format!("the server `{command_line}` stopped ({status})"),
             None => format!("the server `{command_line}` is running but {what}"),
         };
-        message += match state.stderr.is_empty() {
-            true => {
-                ". It wrote nothing on stderr: check that this command starts an MCP server on stdio"
-            }
-            false => ". The end of its stderr:",
-        };
-        state.stderr.iter().fold(message, |message, line| message + "\n  | " + line)
+        if !state.stderr.is_empty() {
+            message += ". The end of its stderr:";
+            return state.stderr.iter().fold(message, |message, line| message + "\n  | " + line);
+        }
+        message += ". It wrote nothing on stderr";
+        if !state.spoke_mcp {
+            message += ": check that this command starts an MCP server on stdio";
+        }
+        if let Some(line) = &state.stray {
+            message += &format!(". Its last words on stdout:\n  | {}", text::one_line(line, 300));
+        }
+        message
     }
 
     async fn gone(&self) {
@@ -146,7 +159,7 @@ impl Process {
 
 /// The child's stdin and stdout as a transport: one JSON-RPC message on each line.
 pub struct Pipes {
-    from_child: AsyncRwTransport<RoleClient, ChildStdout, Sink>,
+    from_child: Output,
     to_child: AsyncRwTransport<RoleClient, Empty, ChildStdin>,
     process: Process,
     _stop_on_drop: DropGuard,
@@ -170,12 +183,22 @@ impl Transport<RoleClient> for Pipes {
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        let message = self.from_child.receive().await;
-        if message.is_none() {
-            self.process.state.send_modify(|state| state.hung_up = true);
-            let _ = timeout(GRACE * 2, self.process.gone()).await;
+        let state = &self.process.state;
+        while let Some(line) = self.from_child.next().await {
+            match line {
+                Line::Message(message) => {
+                    state.send_modify(|state| state.spoke_mcp = true);
+                    return Some(*message);
+                }
+                Line::Stray(line) if line.trim().is_empty() => {}
+                Line::Stray(line) => state.send_modify(|state| state.stray = Some(line)),
+            }
+            // A flood of strays must not keep the deadline from firing.
+            tokio::task::coop::consume_budget().await;
         }
-        message
+        state.send_modify(|state| state.hung_up = true);
+        let _ = timeout(GRACE * 2, self.process.gone()).await;
+        None
     }
 
     async fn close(&mut self) -> io::Result<()> {

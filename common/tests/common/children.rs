@@ -41,6 +41,48 @@ async fn a_json_log_line_gets_no_reply() {
 }
 
 #[tokio::test]
+async fn a_print_without_a_line_break_loses_no_reply() {
+    let reply = r#"{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"5"}]}}"#;
+    let script = format!(
+        r#"printf 'Starting... '; {OPEN}; read line; echo "got $line"; printf 'adding {{a}}'; echo '{reply}'; cat >/dev/null"#
+    );
+    let client = connect(&script, None).await.unwrap();
+    let result = client.call_tool(CallToolRequestParams::new("any")).await.unwrap();
+    assert_eq!(common::text::result(&result), "5");
+}
+
+#[tokio::test]
+async fn a_reply_that_cannot_be_read_fails_its_call() {
+    let id_last = r#"printf '{"result":{"id":7,"x":"'; head -c 17000000 /dev/zero | tr '\0' x; echo '"},"jsonrpc":"2.0","id":1}'"#;
+    for (reply, why) in [
+        (r#"echo '{"jsonrpc": "2.0", "id": 1, "result": {"x": NaN, "id": 7}}'"#, "expected value"),
+        (r#"printf '{"jsonrpc":"2.0","id":1,"result":{"x":"\304\343"}}\n'"#, "unicode"),
+        (id_last, "larger than 16 MiB"),
+    ] {
+        let script = format!("{OPEN}; read line; {reply}; cat >/dev/null");
+        let error = failed_call(&connect(&script, None).await.unwrap()).await;
+        assert!(error.contains("reply cannot be read") && error.contains(why), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_complaint_on_stdout_is_shown_and_keys_on_the_command_line_are_not() {
+    let args = [
+        "-c",
+        "echo Set the region; exit 2",
+        "--api-key",
+        "first-5ecre7",
+        "--token=second-5ecre7",
+        "Authorization: Bearer third-5ecre7",
+        "postgres://me:fourth-5ecre7@localhost/db?ssl=on&key=fifth-5ecre7",
+    ];
+    let options = ClientOptions::default();
+    let error = describe(&ServerCommand::new("sh", args).connect((), &options).await.unwrap_err());
+    let shown = common::show::clean(&error);
+    assert!(shown.ends_with("| Set the region") && !shown.contains("5ecre7"), "{shown}");
+}
+
+#[tokio::test]
 async fn a_program_that_is_no_server_is_given_up_on() {
     for program in ["exec yes", "exec cat"] {
         assert!(connect(program, Some(1)).await.unwrap_err().contains("did not answer in 1 s"));
@@ -89,15 +131,16 @@ async fn a_call_that_hangs_times_out_despite_chatter() {
 }
 
 #[tokio::test]
-async fn a_server_that_dies_of_the_new_opening_is_started_again_with_the_old() {
+async fn a_server_that_is_upset_by_the_new_opening_is_started_again_with_the_old() {
     let old = r#"{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2024-11-05","capabilities":{},"serverInfo":{"name":"old","version":"1"}}}"#;
-    let script = format!(
-        "read line; case $line in *initialize*) echo '{old}'; cat >/dev/null;; *) read line; exit 1;; esac"
-    );
-    assert_eq!(
-        connect(&script, None).await.unwrap().peer_info().unwrap().protocol_version.as_str(),
-        "2024-11-05"
-    );
+    let nonsense = r#"echo '{"jsonrpc":"2.0","id":0,"result":{}}'; cat >/dev/null"#;
+    for upset in ["read line; exit 1", nonsense] {
+        let script = format!(
+            "read line; case $line in *initialize*) echo '{old}'; cat >/dev/null;; *) {upset};; esac"
+        );
+        let client = connect(&script, None).await.unwrap();
+        assert_eq!(client.peer_info().unwrap().protocol_version.as_str(), "2024-11-05");
+    }
 }
 
 #[tokio::test]
