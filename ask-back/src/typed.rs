@@ -1,14 +1,14 @@
 //! Text as a person types it, turned into the JSON that a schema asks for. Only the schema can
 //! say whether `007` is a number or a name.
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 pub fn value(text: &str, schema: &Value) -> Result<Value, String> {
     let types = types(schema);
     let allows = |kind| types.is_empty() || types.contains(&kind);
     match serde_json::from_str(text) {
         // A double would change a long number. If the tool takes strings, the digits can stay.
-        Ok(Value::Number(n)) if allows("string") && n.is_f64() && text.len() > 15 => {}
+        Ok(Value::Number(n)) if allows("string") && n.is_f64() && is_long(text, &n) => {}
         Ok(Value::Number(n)) if allows("number") || allows("integer") && !n.is_f64() => {
             return Ok(n.into());
         }
@@ -18,8 +18,13 @@ pub fn value(text: &str, schema: &Value) -> Result<Value, String> {
         Ok(Value::Null) if allows("null") && !types.contains(&"string") => return Ok(Value::Null),
         _ => {}
     }
+    // People also write `+5`, `.5` and `07`, which JSON does not allow.
+    let whole = text.parse::<i64>().ok().filter(|_| allows("integer") || allows("number"));
+    let fraction = text.parse::<f64>().ok().filter(|n| n.is_finite() && allows("number"));
     match text.to_lowercase().as_str() {
         _ if allows("string") => Ok(text.into()),
+        _ if whole.is_some() => Ok(whole.into()),
+        _ if fraction.is_some() => Ok(fraction.into()),
         "y" | "yes" | "true" if allows("boolean") => Ok(true.into()),
         "n" | "no" | "false" if allows("boolean") => Ok(false.into()),
         _ if allows("array") && !text.starts_with('[') => {
@@ -27,6 +32,10 @@ pub fn value(text: &str, schema: &Value) -> Result<Value, String> {
         }
         _ => Err(format!("expected {}, and got `{text}`", types.join(" or "))),
     }
+}
+
+fn is_long(text: &str, number: &Number) -> bool {
+    text.len() > 15 || number.as_f64().is_some_and(|number| number.abs() >= 1e15)
 }
 
 /// The types that `schema` allows. None means that it does not say.

@@ -1,5 +1,6 @@
 //! A stdio server for the tests. It is written without rmcp, so that it can misbehave: it
-//! prints a banner, pages its tools, leaks its environment, asks back, hangs and dies.
+//! prints a banner, pages its tools, leaks its environment, cannot list its prompts, asks
+//! back, hangs and dies.
 
 use std::io::stdin;
 
@@ -15,7 +16,7 @@ fn main() {
             _ if request["id"].is_null() => continue,
             "initialize" => json!({
                 "protocolVersion": params["protocolVersion"],
-                "capabilities": { "tools": {} },
+                "capabilities": { "tools": {}, "prompts": {} },
                 "serverInfo": { "name": "awkward", "version": "1" },
             }),
             "tools/list" => {
@@ -24,8 +25,11 @@ fn main() {
                 json!({ "tools": [tool], "nextCursor": (page + 1 < TOOLS.len()).then(|| (page + 1).to_string()) })
             }
             "tools/call" => json!({ "content": [{ "type": "text", "text": call(params) }] }),
-            _ => {
-                let error = json!({ "code": -32601, "message": "no such method" });
+            method => {
+                let error = match method {
+                    "prompts/list" => json!({ "code": -32603, "message": "the shelf is locked" }),
+                    _ => json!({ "code": -32601, "message": "no such method" }),
+                };
                 println!("{}", json!({ "jsonrpc": "2.0", "id": request["id"], "error": error }));
                 continue;
             }

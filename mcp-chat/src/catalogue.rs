@@ -30,17 +30,17 @@ impl Catalogue {
     pub async fn of(server: &mut Server) -> Result<Self> {
         let tools = server.connection.list().await?.into_iter().map(|known| known.tool).collect();
         let (client, offers) = (&server.connection, server.offers());
-        let (resources, resource_templates, prompts) = tokio::try_join!(
-            if_offered(
-                offers.resources.is_some(),
-                client.list_all_resources_with_max_pages(MAX_PAGES)
-            ),
-            if_offered(
-                offers.resources.is_some(),
+        let (has_resources, has_prompts) = (offers.resources.is_some(), offers.prompts.is_some());
+        let name = &server.name;
+        let (resources, resource_templates, prompts) = tokio::join!(
+            extras(name, has_resources, client.list_all_resources_with_max_pages(MAX_PAGES)),
+            extras(
+                name,
+                has_resources,
                 client.list_all_resource_templates_with_max_pages(MAX_PAGES)
             ),
-            if_offered(offers.prompts.is_some(), client.list_all_prompts_with_max_pages(MAX_PAGES)),
-        )?;
+            extras(name, has_prompts, client.list_all_prompts_with_max_pages(MAX_PAGES)),
+        );
         let info = client.peer_info();
         Ok(Self {
             name: server.name.clone(),
@@ -98,17 +98,24 @@ pub fn prompt_schema(prompt: &Prompt) -> JsonObject {
     object!({ "properties": properties, "required": required })
 }
 
-/// Many servers announce resources and yet have no method for templates.
-async fn if_offered<T>(
+/// A list of resources or prompts. If it fails, the server's tools are still of use.
+async fn extras<T>(
+    server: &str,
     offered: bool,
     list: impl Future<Output = Result<MergedList<T>, ServiceError>>,
-) -> Result<Vec<T>, ServiceError> {
+) -> Vec<T> {
     if !offered {
-        return Ok(Vec::new());
+        return Vec::new();
     }
-    list.await.map(|list| list.items).or_else(|error| match common::refusal(&error) {
-        Some(refusal) if refusal.code == ErrorCode::METHOD_NOT_FOUND => Ok(Vec::new()),
-        _ => Err(error),
+    list.await.map(|list| list.items).unwrap_or_else(|error| {
+        // Many servers announce resources and yet have no method for templates.
+        if common::refusal(&error).is_none_or(|why| why.code != ErrorCode::METHOD_NOT_FOUND) {
+            let why = common::describe(&error.into());
+            show::warning(format_args!(
+                "some of {server}'s resources or prompts are missing: {why}"
+            ));
+        }
+        Vec::new()
     })
 }
 

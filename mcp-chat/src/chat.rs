@@ -14,13 +14,14 @@ use crate::catalogue::{self, Catalogue};
 use crate::client::Servers;
 use crate::commands::print_json;
 
-const HELP: [(&str, &str); 8] = [
+const HELP: [(&str, &str); 9] = [
     ("/tools", "list the tools that the model may pick"),
     ("/resources", "list the resources and their templates"),
     ("/read URI", "put a resource into the conversation"),
     ("/prompts", "list the prompts"),
     ("/prompt NAME [a=1 b=2]", "ask with one of them"),
     ("/clear", "forget the conversation"),
+    ("/reconnect", "start the servers again, after a crash or an edit"),
     ("/help", "show this"),
     ("/bye", "leave; Ctrl-C stops only the answer"),
 ];
@@ -34,16 +35,24 @@ pub struct Chat<'a> {
 
 impl Chat<'_> {
     pub async fn run(&mut self) -> Result<()> {
-        let names: Vec<_> = self.servers.up.iter().map(|server| server.name.as_str()).collect();
-        show::note(format_args!("   servers: {}. /help lists the commands.", names.join(", ")));
+        self.show_servers();
         Input::default()
             .converse(async |line| {
+                let connected = self.servers.up.len();
                 let outcome = self.obey(line).await;
+                if self.servers.up.len() < connected {
+                    show::note("   A server was lost: /reconnect tries it again.");
+                }
                 // A server that died in mid-question leaves that question on the screen.
                 terminal::take().await;
                 outcome
             })
             .await
+    }
+
+    fn show_servers(&self) {
+        let names: Vec<_> = self.servers.up.iter().map(|server| server.name.as_str()).collect();
+        show::note(format_args!("   servers: {}. /help lists the commands.", names.join(", ")));
     }
 
     async fn obey(&mut self, line: &str) -> Result<()> {
@@ -59,6 +68,10 @@ impl Chat<'_> {
             ("/clear", _) => {
                 self.conversation.clear();
                 show::note("   The conversation is forgotten.");
+            }
+            ("/reconnect", _) => {
+                self.servers.reconnect().await?;
+                self.show_servers();
             }
             ("/help", _) => show::table(HELP.map(|(command, what)| (command.into(), what.into()))),
             // A question may well start with a path, such as /etc/hosts.

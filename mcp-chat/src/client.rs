@@ -1,7 +1,7 @@
 //! The client: many servers behind one `ToolSource`. Lesson 3's loop uses it unchanged, and
 //! never learns about routing or approval.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use ask_back::sampling::LazyModel;
 use bmi_time::tool_source::failure;
 use bmi_time::{ServerTool, ToolSource};
@@ -28,6 +28,10 @@ pub struct Servers {
     pub up: Vec<Server>,
     /// The name of each server that failed, and why.
     pub down: Vec<(String, String)>,
+    targets: Vec<Target>,
+    model: LazyModel,
+    yes: bool,
+    options: ClientOptions,
 }
 
 impl Servers {
@@ -38,26 +42,39 @@ impl Servers {
         yes: bool,
         options: &ClientOptions,
     ) -> Result<Self> {
-        let attempts = targets.into_iter().map(async |Target { name, address, approved }| {
-            let me = Handler {
-                server: name.clone(),
-                identity: options.identity("mcp-chat"),
-                model: model.clone(),
-                yes,
-                progress: Default::default(),
-            };
-            let approved = if yes { Approved::All } else { approved };
-            match async { connect(address?, me, options).await }.await {
-                Ok((connection, transport)) => Ok(Server { name, transport, connection, approved }),
-                Err(error) => Err((name, describe(&error))),
-            }
-        });
-        let mut servers = Self { up: Vec::new(), down: Vec::new() };
-        servers.sort_out(join_all(attempts).await)?;
+        let (model, options) = (model.clone(), options.clone());
+        let mut servers = Self { up: Vec::new(), down: Vec::new(), targets, model, yes, options };
+        servers.reconnect().await?;
         Ok(servers)
     }
 
-    /// Asks every server at once. One that fails is named and left out from then on.
+    /// Starts every server afresh, for one that has died or whose code has changed.
+    pub async fn reconnect(&mut self) -> Result<()> {
+        self.close().await;
+        self.down.clear();
+        let attempts =
+            self.targets.iter().cloned().map(async |Target { name, address, approved }| {
+                let me = Handler {
+                    server: name.clone(),
+                    identity: self.options.identity("mcp-chat"),
+                    model: self.model.clone(),
+                    yes: self.yes,
+                    progress: Default::default(),
+                };
+                let approved = if self.yes { Approved::All } else { approved };
+                let address = address.map_err(|why| (name.clone(), why))?;
+                match connect(address, me, &self.options).await {
+                    Ok((connection, transport)) => {
+                        Ok(Server { name, transport, connection, approved })
+                    }
+                    Err(error) => Err((name, describe(&error))),
+                }
+            });
+        let outcomes = join_all(attempts).await;
+        self.sort_out(outcomes)
+    }
+
+    /// Asks every server at once. One that fails is named and left out until `reconnect`.
     pub async fn ask_each<T>(
         &mut self,
         ask: impl AsyncFn(&mut Server) -> Result<T>,
@@ -87,6 +104,7 @@ impl Servers {
             }
         }
         if self.up.is_empty() {
+            ensure!(!self.down.is_empty(), "no server is connected: try /reconnect");
             let reasons: Vec<_> =
                 self.down.iter().map(|(name, why)| format!("{name}: {why}")).collect();
             bail!("{}", reasons.join("\n"));
@@ -120,8 +138,8 @@ impl Servers {
         }
     }
 
-    pub async fn close(self) {
-        join_all(self.up.into_iter().map(|server| server.connection.cancel())).await;
+    pub async fn close(&mut self) {
+        join_all(self.up.drain(..).map(|server| server.connection.cancel())).await;
     }
 }
 

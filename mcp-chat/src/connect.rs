@@ -1,7 +1,7 @@
 //! Opens a connection over whichever transport a server uses.
 
 use anyhow::Result;
-use common::{ClientOptions, ServerCommand};
+use common::{ClientOptions, ServerCommand, secrets};
 use http_demo::HttpClient;
 use reqwest::{Url, header::HeaderMap};
 use rmcp::service::RunningService;
@@ -26,6 +26,7 @@ pub async fn connect(
             Ok((command.connect(me, options).await?, "stdio"))
         }
         Address::Http { url, headers, sse } => {
+            secrets::hide_in_url(url.as_str());
             if sse && let Ok(transport) = SseClient::connect(&url, headers.clone()).await {
                 return over_sse(transport, me, options).await;
             }

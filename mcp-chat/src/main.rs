@@ -6,7 +6,7 @@ use anyhow::Result;
 use ask_back::sampling::LazyModel;
 use bmi_time::client::ModelOptions;
 use calculator::Calculator;
-use clap::{Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use common::ClientOptions;
 use mcp_chat::{chat::Chat, client::Servers, commands, demo, target::ServerOptions};
 
@@ -54,8 +54,19 @@ enum Command {
     CalculatorServer,
 }
 
+/// Servers may be named before the command, after it, or both.
+fn command_line() -> Result<Cli, clap::Error> {
+    let flags = ServerOptions::augment_args(clap::Command::default());
+    let matches = Cli::command().mut_subcommands(|c| c.args(flags.get_arguments())).get_matches();
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    if let Some((_, after)) = matches.subcommand() {
+        cli.servers.extend(ServerOptions::from_arg_matches(after)?);
+    }
+    Ok(cli)
+}
+
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = command_line().unwrap_or_else(|error| error.exit());
     common::run(&cli.options, async {
         match &cli.command {
             None if cli.servers.is_empty() => {

@@ -1,6 +1,7 @@
 //! A server to connect to, whether it came from the command line or from a file.
 
 use std::collections::HashSet;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -10,13 +11,15 @@ use reqwest::{Url, header::HeaderMap};
 
 use crate::config;
 
+#[derive(Clone)]
 pub struct Target {
     pub name: String,
     /// `Err` for an entry that cannot be used. It is reported like a server that fails to start.
-    pub address: Result<Address>,
+    pub address: Result<Address, String>,
     pub approved: Approved,
 }
 
+#[derive(Clone)]
 pub enum Address {
     Stdio(ServerCommand),
     /// `sse` is a config's hint. Without it, or if it is wrong, the transport is detected.
@@ -28,26 +31,34 @@ pub enum Address {
 }
 
 /// The tools that may run without asking the user.
+#[derive(Clone)]
 pub enum Approved {
     All,
     Only(HashSet<String>),
 }
 
+// Not `global`: clap would let a `--server` after the command replace those before it.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Servers", about = None, long_about = None)]
 pub struct ServerOptions {
     /// A command line, a .py or .js script, or a URL; may be repeated
-    #[arg(long, global = true, value_name = "TARGET")]
+    #[arg(long, value_name = "TARGET")]
     server: Vec<String>,
     /// Like --server, for a server whose tools may run without asking
-    #[arg(long, global = true, value_name = "TARGET")]
+    #[arg(long, value_name = "TARGET")]
     trust: Vec<String>,
     /// An mcp.json, as Claude Desktop, Cursor or VS Code writes it; may be repeated
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     config: Vec<PathBuf>,
 }
 
 impl ServerOptions {
+    pub fn extend(&mut self, more: Self) {
+        self.server.extend(more.server);
+        self.trust.extend(more.trust);
+        self.config.extend(more.config);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.server.is_empty() && self.trust.is_empty() && self.config.is_empty()
     }
@@ -73,9 +84,11 @@ impl ServerOptions {
 impl Target {
     pub fn parse(text: &str, approved: Approved) -> Result<Self> {
         let start = text.trim_start().to_lowercase();
-        let is_url = ["http://", "https://", "localhost:", "127.0.0.1:"]
-            .iter()
-            .any(|s| start.starts_with(s));
+        let is_url = start.split('/').next().is_some_and(|head| {
+            matches!(head, "http:" | "https:" | "ws:" | "wss:")
+                || head.starts_with("localhost:")
+                || head.parse::<SocketAddr>().is_ok()
+        });
         let (name, address) = if is_url {
             let url = net::client::parse_url(text)?;
             let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::target::{Address, Approved, Target};
-use variables::{Variables, hide_if_secret};
+use variables::Variables;
 
 const LARGEST_FILE: u64 = 10 << 20;
 /// Claude Desktop and Cursor; VS Code's `mcp.json`; VS Code's `settings.json`.
@@ -36,7 +36,7 @@ pub fn read(file: &Path) -> Result<Vec<Target>> {
     let targets = enabled.map(|(name, entry)| Target {
         name: name.clone(),
         address: address(entry, &variables)
-            .with_context(|| format!("its entry in {shown} is not usable")),
+            .map_err(|why| format!("its entry in {shown} is not usable: {why:#}")),
         approved: Approved::Only(HashSet::deserialize(&entry["autoApprove"]).unwrap_or_default()),
     });
     Ok(targets.collect())
@@ -74,10 +74,7 @@ fn address(entry: &Value, variables: &Variables) -> Result<Address> {
         let pairs =
             pairs.with_context(|| format!(r#"`{name}` must look like {{"NAME": "value"}}"#))?;
         let set = pairs.into_iter().flatten().filter(|(_, value)| !value.is_null());
-        let pairs = set.map(|(name, value)| text(&value, &name).map(|value| (name, value)));
-        pairs
-            .inspect(|pair| pair.iter().for_each(|(name, value)| hide_if_secret(name, value)))
-            .collect()
+        set.map(|(name, value)| text(&value, &name).map(|value| (name, value))).collect()
     };
 
     if let Some(url) = field("url")?.or(field("serverUrl")?) {
@@ -93,6 +90,7 @@ fn address(entry: &Value, variables: &Variables) -> Result<Address> {
     let command = match &entry["args"] {
         // Cursor allows the whole command line in `command`.
         Value::Null => ServerCommand::parse(&program)?,
+        Value::Array(args) if args.is_empty() => ServerCommand::parse(&program)?,
         Value::Array(args) => ServerCommand::new(
             program,
             args.iter().map(|arg| text(arg, "args")).collect::<Result<Vec<_>>>()?,
@@ -108,15 +106,12 @@ fn address(entry: &Value, variables: &Variables) -> Result<Address> {
 
 fn headers(pairs: Vec<(String, String)>) -> Result<HeaderMap> {
     let header = |(name, value): (String, String)| {
+        secrets::hide_if_named_secret(&name, &value);
         let parsed = HeaderName::try_from(&name).ok().zip(HeaderValue::try_from(value.trim()).ok());
         let (name, mut value) = parsed.with_context(|| {
             format!("the header `{name}` has a character that HTTP does not allow")
         })?;
         value.set_sensitive(true);
-        // A server that echoes the token leaves out the `Bearer`.
-        if let Some((_, token)) = value.to_str().unwrap_or_default().split_once("Bearer ") {
-            secrets::hide(token);
-        }
         Ok((name, value))
     };
     pairs.into_iter().map(header).collect()

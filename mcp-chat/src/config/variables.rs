@@ -51,17 +51,9 @@ impl Variables {
                 let value = std::env::var(name).ok().or(default);
                 let value =
                     value.with_context(|| format!("the environment variable {name} is not set"))?;
-                hide_if_secret(name, &value);
+                secrets::hide_if_named_secret(name, &value);
                 value
             }
         })
-    }
-}
-
-/// Hiding every value would also hide paths and host names, so the name decides.
-pub fn hide_if_secret(name: &str, value: &str) {
-    let name = name.to_uppercase();
-    if ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "COOKIE"].iter().any(|word| name.contains(word)) {
-        secrets::hide(value.trim());
     }
 }

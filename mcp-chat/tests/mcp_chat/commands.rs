@@ -21,6 +21,7 @@ fn lists_servers_on_three_transports_and_follows_pages() {
         .collect();
     assert_eq!(summary, [("stdio", 4), ("HTTP+SSE", 2), ("streamable HTTP", 3), ("stdio", 7)]);
     let shown = run(&args);
+    assert!(shown.stderr.contains("the shelf is locked"), "{shown:#?}");
     for expected in
         ["add(a, b)", "the server claims: read-only", "greeting://{name}", "math_tutor(problem)"]
     {
@@ -41,6 +42,20 @@ fn calls_with_pairs_or_json_on_every_transport() {
     );
     let result = run(&["--json", "--server", &calculator(), "call", "add", "a=1", "b=-3"]).json();
     assert_eq!(result["content"][0]["text"], "-2");
+}
+
+#[test]
+fn servers_may_be_named_on_both_sides_of_the_command() {
+    let without_scheme = sse_demo().replace("http://", "");
+    let listed = run(&["--server", &calculator(), "list", "--json", "--server", &without_scheme]);
+    assert_eq!(listed.json()["servers"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_key_in_a_url_is_hidden_when_the_server_echoes_it() {
+    let url = format!("{}?key=url-5ecre7-key", sse_demo());
+    let run = run(&["call", "hello", "text=url-5ecre7-key", "--server", &url]);
+    assert_eq!(run.answer(), "Hello, [hidden]!");
 }
 
 #[test]

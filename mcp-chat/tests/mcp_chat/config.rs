@@ -25,7 +25,9 @@ fn a_file_reads_the_same_however_it_was_saved() {
         json!({ "editor.fontSize": 14, "mcp": { "servers": { "计算器": entry } } })
             .to_string()
             .into(),
-        json!({ "mcpServers": { "计算器": { "command": calculator() } } }).to_string().into(),
+        json!({ "mcpServers": { "计算器": { "command": calculator(), "args": [] } } })
+            .to_string()
+            .into(),
         json!({ "mcpServers": { "计算器": entry, "off": { "command": "x", "disabled": true } } })
             .to_string()
             .into(),

@@ -88,6 +88,22 @@ fn namesakes_are_routed_and_a_death_takes_no_other_server_down() {
 }
 
 #[test]
+fn reconnect_brings_a_dead_server_back_and_keeps_the_conversation() {
+    let endpoint = Endpoint::start([
+        Reply::call("die", json!({})),
+        Reply::text("Gone."),
+        Reply::call("echo", json!({ "text": "back" })),
+        Reply::text("Back."),
+    ]);
+    let run = talk(&endpoint, &["chat", "--trust", &awkward()], "one\ntwo\n/reconnect\nthree\n");
+    assert_eq!(run.answer(), "Gone.\nBack.");
+    assert!(run.stderr.contains("/reconnect tries it again"), "{run:#?}");
+    let last = &endpoint.requests()[3];
+    assert_eq!(last.texts("user"), ["one", "three"]);
+    assert_eq!(last.tool_results()[1], "back");
+}
+
+#[test]
 fn slash_commands_shape_the_conversation() {
     let endpoint = Endpoint::answering(|_| Reply::text("Fine."));
     let input = "/help\n/tools\n/resources\n/prompts\n/oops\n/read user://99\n/read user://2\nWho is it?\n\

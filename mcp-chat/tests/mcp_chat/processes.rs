@@ -39,10 +39,15 @@ fn no_child_outlives_the_client_however_it_ends() {
     let signal = |name: &str, pid: &str| {
         Command::new("kill").args([name, pid]).output().unwrap().status.success()
     };
-    for ending in ["-INT", "-TERM", "end of input"] {
+    let hangup = cfg!(target_os = "linux").then_some("-HUP");
+    for ending in ["-INT", "-TERM", "end of input"].into_iter().chain(hangup) {
         let endpoint =
             Endpoint::start([Reply::call("pid", serde_json::json!({})), Reply::text("ready")]);
         let mut command = mcp_chat(&["chat", "--trust", &format!("{} --linger", awkward())]);
+        if ending == "-HUP" {
+            // Opening this file makes a new terminal.
+            command.stdout(std::fs::File::options().write(true).open("/dev/ptmx").unwrap());
+        }
         let mut chat = endpoint.configure(&mut command).spawn().unwrap();
         let mut stdin = chat.stdin.take().unwrap();
         writeln!(stdin, "go\n/oops").unwrap();
