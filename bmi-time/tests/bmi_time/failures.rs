@@ -27,6 +27,7 @@ fn a_refusal_gives_the_status_the_reason_and_what_to_change() {
         (raw(429, no_credit), ["429", "insufficient_quota", "Top it up"]),
         (Reply::error(400, "m does not support tools"), ["400", "support", "--tool-mode prompt"]),
         (Reply::error(400, "maximum context length is 8"), ["400", "is 8", "/clear"]),
+        (raw(504, "<style>filler</style><h1>Too</h1>late"), ["504", "Too late", "Try again later"]),
         (Reply::raw(502, "text/html", page), ["502", "Bad gateway", "Try again later"]),
     ] {
         let (run, endpoint) = ask([reply]);
@@ -74,6 +75,8 @@ fn the_deadline_fires_although_keep_alives_arrive() {
 #[test]
 fn a_connection_kept_open_after_the_end_does_not_hold_the_answer_up() {
     ask([Reply::text("Ok.").then_stall()]).0.answered("Ok.");
+    let without_done = Reply::stream(event(json!({"content": "Ok."}), Some("stop")));
+    ask([without_done.then_stall()]).0.answered("Ok.");
 }
 
 #[test]
@@ -89,6 +92,7 @@ fn a_broken_reply_fails_its_question_and_the_next_one_works() {
         (Reply::stream(half_an_answer() + error), "Out of memory"),
         (Reply::stream(half_an_answer()), "cut off"),
         (Reply::stream(half_an_answer()).then_disconnect(), "cut off"),
+        (Reply::stream(event(json!({"content": "Your"}), Some("null"))), "cut off"),
         (Reply::stream(event(call, None)), "cut off"),
         (Reply::stream(""), "empty reply"),
         (Reply::raw(200, "text/html", "<title>Welcome</title>"), "not a chat reply: Welcome"),

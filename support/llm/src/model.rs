@@ -14,6 +14,9 @@ use crate::reply::Assembler;
 use crate::settings::{Endpoint, Source};
 use crate::{Message, Object, Request, Settings, Turn, embedded};
 
+/// How long a stream may stay silent after `finish_reason`. Some proxies never close it.
+const LINGER: Duration = Duration::from_secs(3);
+
 /// What happens before a turn is complete.
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
@@ -114,13 +117,17 @@ impl Model {
         report: &mut impl FnMut(Progress),
     ) -> Result<(), Failure> {
         let mut chunks = pin!(self.client.stream(body).await?);
-        while let Some(chunk) = chunks.try_next().await? {
+        loop {
+            let chunk = match reply.is_complete() {
+                true => timeout(LINGER, chunks.try_next()).await.unwrap_or(Ok(None))?,
+                false => chunks.try_next().await?,
+            };
+            let Some(chunk) = chunk else { return Ok(()) };
             match reply.push(&chunk)? {
                 "" => {}
                 text => report(Progress::Text(text)),
             }
         }
-        Ok(())
     }
 
     fn body(&self, request: Request) -> Value {

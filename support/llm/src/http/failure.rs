@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use std::{fmt, iter};
 
 use async_openai::error::OpenAIError;
+use common::text::one_line;
 use reqwest::StatusCode;
 use reqwest::header::RETRY_AFTER;
 use serde_json::Value;
@@ -153,9 +154,14 @@ fn parse_wait(value: &str) -> Option<Duration> {
     }
 }
 
-/// One short line of someone else's text. Of an HTML page, that is its title.
+/// One short line of someone else's text. Of an HTML page, that is its title, or its words.
 pub(crate) fn in_short(text: &str) -> String {
-    let page = Some(text).filter(|text| text.trim_start().starts_with('<'));
-    let title = page.and_then(|page| page.split_once("<title>")?.1.split_once("</title>"));
-    common::text::one_line(title.map_or(text, |(title, _)| title), MAX_REASON_CHARS)
+    if !(text.trim_start().starts_with('<') && text.contains("</")) {
+        return one_line(text, MAX_REASON_CHARS);
+    }
+    let elements = text.split('<').filter_map(|element| element.split_once('>'));
+    let title = elements.clone().find(|(tag, _)| tag.eq_ignore_ascii_case("title"));
+    let prose = elements.filter(|(tag, _)| !tag.starts_with("style") && !tag.starts_with("script"));
+    let words: Vec<_> = prose.map(|(_, words)| words).collect();
+    one_line(title.map_or(&words.join(" "), |(_, title)| title), MAX_REASON_CHARS)
 }

@@ -12,16 +12,24 @@ use crate::{Call, Object, Tool};
 /// Each false start costs a parse, so a reply full of them could take quadratic time.
 const MAX_FALSE_STARTS: usize = 1000;
 
+const THOUGHTS: [(&str, &str); 4] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+];
+
 /// The calls in a reply, wherever they stand: bare, in a list, in a code fence or amid prose.
 pub(crate) fn find_calls(text: &str, tools: &[Tool]) -> Vec<Call> {
     let mut calls = Vec::new();
     let mut rest = text;
     let mut false_starts = 0;
     while let Some(start) = rest.find(['{', '<']) {
+        let after_prose = rest[..start].contains(char::is_alphabetic);
         rest = &rest[start..];
-        if let Some(thought) = rest.strip_prefix("<think>") {
+        if let Some((_, close)) = THOUGHTS.iter().find(|(open, _)| rest.starts_with(open)) {
             // What the model drafts while thinking is not yet a call.
-            rest = thought.split_once("</think>").map_or("", |(_, after)| after);
+            rest = rest.split_once(close).map_or("", |(_, after)| after);
         } else if let Some(after) = rest.strip_prefix("</think>") {
             // Some chat templates write the opening tag themselves, so the reply lacks it.
             calls.clear();
@@ -31,7 +39,9 @@ pub(crate) fn find_calls(text: &str, tools: &[Tool]) -> Vec<Call> {
         } else {
             let mut values = Deserializer::from_str(rest).into_iter::<Object>();
             if let Some(Ok(object)) = values.next() {
-                calls.extend(as_call(&object, tools));
+                // "I will call {…}", and then the same again in a code fence, is one call.
+                let is_new = |call: &Call| !after_prose || calls.last() != Some(call);
+                calls.extend(as_call(&object, tools).filter(is_new));
                 rest = &rest[values.byte_offset()..];
             } else if let Some(name) = attempted_tool(rest) {
                 // Keep a broken call, so that the model hears what was wrong with it. Where it

@@ -25,11 +25,18 @@ fn other_spellings_of_a_call_are_understood() {
         r#"{"tool": "add", "arguments": "{\"a\": 1}"}"#,
         r#"<tool_call>[{"name": "add", "arguments": {"a": 1}}]</tool_call>"#,
         r#"Maybe {"tool": "add", "arguments": {"a": 9}}</think>{"tool": "add", "arguments": {"a": 1}}"#,
+        r#"<thinking>{"tool": "add", "arguments": {"a": 9}}</thinking>{"tool": "add", "args": {"a": 1}}"#,
+        r#"I will call {"tool": "add", "args": {"a": 1}}: ```json {"tool":"add","args":{"a":1}}```"#,
         r#"Maybe {"tool": "add", ...}</think>{"tool": "add", "arguments": {"a": 1}}"#,
     ] {
         assert_eq!(find(text), [add(json!({"a": 1}))], "{text}");
     }
     assert_eq!(find(r#"{"tool": "add"}"#), [add(json!({}))]);
+}
+
+#[test]
+fn a_list_may_hold_the_same_call_twice() {
+    assert_eq!(find(r#"[{"tool": "add"}, {"tool": "add"}]"#), [add(json!({})), add(json!({}))]);
 }
 
 #[test]
@@ -71,6 +78,8 @@ proptest! {
         drafted: bool,
         pretty: bool,
     ) {
+        let mut values = values;
+        values.dedup();
         let draft = r#"<think>{"tool": "add", "arguments": {}}</think>"#;
         let mut text = format!("{}{prose}", if drafted { draft } else { "" });
         for value in &values {

@@ -50,7 +50,7 @@ impl<'a> Assembler<'a> {
         }
         self.complete |= chunk[http::DONE] == true;
         let choice = &chunk["choices"][0];
-        if let Some(reason) = non_empty(&choice["finish_reason"]) {
+        if let Some(reason) = non_empty(&choice["finish_reason"]).filter(|text| *text != "null") {
             self.finish_reason = reason.to_lowercase();
             self.complete = true;
         }
@@ -86,6 +86,10 @@ impl<'a> Assembler<'a> {
                 _ => append(&mut self.extra, name, value),
             }
         }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.complete
     }
 
     /// The reply so far, as a provider would have sent it in one piece. For the wire view.

@@ -43,7 +43,9 @@ pub(super) fn read(path: &Path) -> Result<Vec<(String, String)>> {
 pub(super) fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, usize> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = text.replace("\r\n", "\n");
-    let mut lines = text.split(['\n', '\r']).map(str::trim).zip(1_usize..);
+    // Files that were joined have a byte order mark in the middle.
+    let tidy = |line| str::trim_start_matches(line, '\u{feff}').trim();
+    let mut lines = text.split(['\n', '\r']).map(tidy).zip(1_usize..);
     let mut settings = Vec::new();
     while let Some((line, number)) = lines.next() {
         if line.is_empty() || line.starts_with('#') {
@@ -64,6 +66,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, usize> {
                 }
                 unquote(&value).ok_or(number)?
             }
+            Some('#') => String::new(),
             _ => without_comment(value).trim().to_owned(),
         };
         settings.push((name, value));

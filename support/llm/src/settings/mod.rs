@@ -179,10 +179,9 @@ impl Endpoint {
             // Ollama's own documents give its address without the path.
             url.set_path("/v1");
         }
-        url.password().into_iter().for_each(secrets::hide);
-        for (_, key) in url.query_pairs().filter(|(name, _)| name.ends_with("key")) {
-            secrets::hide(&key);
-        }
+        secrets::hide_in_url(url.as_str());
+        // A provider that echoes a key has decoded it.
+        url.query_pairs().for_each(|(name, value)| secrets::hide_if_named_secret(&name, &value));
         let at_home = is_home_of(preset, &url);
 
         // A provider's key goes to that provider's URL. LLM_BASE_URL has a key of its own.

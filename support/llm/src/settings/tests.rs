@@ -95,6 +95,12 @@ fn a_file_as_people_save_it_is_the_same_as_a_clean_one() {
 }
 
 #[test]
+fn joined_files_backticks_and_a_comment_for_a_value_are_understood() {
+    let file = format!("OPENAI_API_KEY=# none yet\n\u{feff}DEEPSEEK_API_KEY=`{KEY}`");
+    assert_eq!(choice(&[], file), deepseek());
+}
+
+#[test]
 fn values_are_literal() {
     for (written, meant) in [
         (r"C:\new\My Models", r"C:\new\My Models"),

@@ -96,7 +96,7 @@ impl fmt::Display for Setting<'_> {
 fn trim(value: &str) -> &str {
     let value =
         value.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
-    let unquoted = [('"', '"'), ('\'', '\''), ('“', '”')]
+    let unquoted = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”')]
         .iter()
         .find_map(|(open, close)| value.strip_prefix(*open)?.strip_suffix(*close));
     unquoted.map_or(value, str::trim)
