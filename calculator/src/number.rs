@@ -29,9 +29,15 @@ impl Number {
     }
 
     pub fn times(self, other: Self) -> Result<Self, String> {
-        let digits = self.0.mantissa().checked_mul(other.0.mantissa());
-        Self::exact(digits, self.places() + other.places())
-            .ok_or_else(|| does_not_fit("the result"))
+        let (mut a, mut b) = (self.0.mantissa(), other.0.mantissa());
+        let mut places = self.places() + other.places();
+        // Zeros that the product will lose must not make it overflow first.
+        for (from_a, from_b) in [(10, 1), (1, 10), (2, 5), (5, 2)] {
+            while places > 0 && a % from_a == 0 && b % from_b == 0 {
+                (a, b, places) = (a / from_a, b / from_b, places - 1);
+            }
+        }
+        Self::exact(a.checked_mul(b), places).ok_or_else(|| does_not_fit("the result"))
     }
 
     /// The one operation that rounds, because a quotient such as 1 / 3 never ends.
