@@ -32,7 +32,7 @@ struct Cli {
     serve_tools: Option<usize>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Group {
     /// Start, memory and calls per second, beside the other SDKs
     Servers,
@@ -56,15 +56,15 @@ async fn main() -> Result<()> {
     if let Some(tools) = cli.serve_tools {
         return fixture::serve(tools);
     }
+    if cli.groups.iter().any(|group| matches!(group, Group::Servers | Group::Load | Group::Paths)) {
+        programs::build_release().await?;
+    }
+    let mut results = Results::load()?;
     for &group in &cli.groups {
-        let name = group.to_possible_value().context("every group has a name")?;
-        let name = name.get_name();
-        let run = measure(group, &cli).await.with_context(|| format!("`{name}` failed"))?;
-        // Read only now: a run in another terminal may have saved its group in the meantime.
-        let mut results = Results::load()?;
-        if let Some(run) = run {
-            results.0.insert(name.to_owned(), run);
-            println!("\n{}", results.section(name, report::ENGLISH));
+        let name = format!("{group:?}").to_lowercase();
+        if let Some(run) = measure(group, &cli).await.with_context(|| format!("`{name}` failed"))? {
+            results.0.insert(name.clone(), run);
+            println!("\n{}", results.section(&name, report::ENGLISH));
         }
         if !cli.no_save {
             results.save()?;

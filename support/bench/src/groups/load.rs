@@ -10,7 +10,7 @@ use futures::future::{join_all, try_join_all};
 use super::Figures;
 use crate::http::{self, Client, PROTOCOLS, Protocol};
 use crate::messages::{self, INITIALIZE, INITIALIZED};
-use crate::programs::{self, Sdk, in_time, our_server};
+use crate::programs::{Sdk, in_time, our_server};
 use crate::{machine, stdio};
 
 const REQUESTS: usize = 200_000;
@@ -21,7 +21,6 @@ const DROPS: usize = 10_000;
 const DROPS_BEFORE: usize = 2000;
 
 pub async fn run(figures: &mut Figures) -> Result<()> {
-    programs::build_release().await?;
     for sdk in [Sdk::Ours, Sdk::Rmcp] {
         for (name, pause) in [("file", 0), ("paused", 10)] {
             let (lost, memory) = in_time(flood(sdk, Duration::from_secs(pause))).await?;
@@ -31,7 +30,9 @@ pub async fn run(figures: &mut Figures) -> Result<()> {
     }
     for (name, protocol) in PROTOCOLS {
         figures.set(format!("crowd.{name}"), in_time(crowd(protocol)).await? as f64);
-        figures.set(format!("drops.{name}"), in_time(drops(protocol)).await?);
+        let [before, after, later] = in_time(drops(protocol)).await?;
+        figures.set(format!("drops.{name}"), after - before);
+        figures.set(format!("drops-again.{name}"), later - after);
     }
     Ok(())
 }
@@ -75,8 +76,8 @@ async fn crowd(protocol: Protocol) -> Result<usize> {
     Ok(CLIENTS * CALLS_EACH - join_all(callers).await.iter().sum::<usize>())
 }
 
-/// How many MB the server grows by when clients connect, call, and vanish with no goodbye.
-async fn drops(protocol: Protocol) -> Result<f64> {
+/// The server's memory as more and more clients connect, call, and vanish with no goodbye.
+async fn drops(protocol: Protocol) -> Result<[f64; 3]> {
     let (server, address) = http::serve(our_server(protocol)).await?;
     let memory_after = async |count: usize| {
         for _ in 0..count / 20 {
@@ -85,6 +86,5 @@ async fn drops(protocol: Protocol) -> Result<f64> {
         }
         machine::memory(&server)
     };
-    let before = memory_after(DROPS_BEFORE).await?;
-    Ok(memory_after(DROPS).await? - before)
+    Ok([memory_after(DROPS_BEFORE).await?, memory_after(DROPS).await?, memory_after(DROPS).await?])
 }

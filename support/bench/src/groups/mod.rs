@@ -1,4 +1,4 @@
-//! The groups of measurements. Each names its figures; `report` gives them words and targets.
+//! The groups of measurements. Each names its figures; rows.txt gives them words and targets.
 
 pub mod builds;
 pub mod exercises;

@@ -15,7 +15,6 @@ use crate::programs::{self, Sdk, in_time, output, release, target};
 use crate::{messages, stdio};
 
 pub async fn run(figures: &mut Figures) -> Result<()> {
-    programs::build_release().await?;
     let lesson = format!("{:?} server", target().join("release/hello-world"));
     let call = release("mcp-chat", &["--server", &lesson, "call", "hello", "text=Ada"]);
     figures.set("call", process_ms(call, |out| out == "Hello, Ada!\n").await?);

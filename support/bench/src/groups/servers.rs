@@ -18,7 +18,6 @@ const ROUNDS: usize = 3;
 const ROUND: Duration = Duration::from_secs(1);
 
 pub async fn run(figures: &mut Figures) -> Result<()> {
-    programs::build_release().await?;
     programs::install_peers().await?;
     for sdk in Sdk::ALL {
         over_stdio(sdk, figures).await.with_context(|| format!("{} over stdio", sdk.key()))?;
