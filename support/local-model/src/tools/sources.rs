@@ -119,8 +119,11 @@ impl Sources {
 
     /// The number without a unit that `number` came from, as it is or moved to another prefix.
     fn bare(&self, number: f64) -> Option<f64> {
-        let shifts = [1.0, 1e-2, 1e2, 1e-3, 1e3];
-        shifts.iter().find_map(|shift| self.fresh_bare().find(|n| is_same(number, n * shift)))
+        // The 一 of 一下 and the "one" of "this one" must not turn into a hundred of anything.
+        let shifted =
+            |shift: f64| self.fresh_bare().find(|&n| n != 1.0 && is_same(number, n * shift));
+        let as_it_is = self.fresh_bare().find(|&n| is_same(number, n));
+        as_it_is.or_else(|| [1e-2, 1e2, 1e-3, 1e3].into_iter().find_map(shifted))
     }
 
     fn fresh_bare(&self) -> impl Iterator<Item = f64> {
@@ -133,7 +136,7 @@ impl Sources {
 }
 
 fn is_same(a: f64, b: f64) -> bool {
-    (a - b).abs() <= b * f64::EPSILON
+    (a - b).abs() <= b * 2.0 * f64::EPSILON
 }
 
 fn is_near(number: f64, exact: f64) -> bool {

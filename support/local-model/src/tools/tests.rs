@@ -58,6 +58,7 @@ fn a_value_that_nobody_gave_is_asked_for() {
         ("It is 180 cm long", [180.0, 1.8]),
         ("It is 30 years old and 1.8 m long", [30.0, 1.8]),
         ("It is 1.8 m long, and lost 5 kg", [70.0, 1.8]),
+        ("算一下，长1.8米", [100.0, 1.8]),
         ("长一米八", [8.0, 1.8]),
     ] {
         assert_eq!(reviewed(&asking(question), &postage(), &written), ask(&["mass"]), "{question}");
