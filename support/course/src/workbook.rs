@@ -1,7 +1,7 @@
 //! The learner's own folder. No source in it is ever overwritten without a backup.
 
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hasher;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -141,8 +141,9 @@ pub fn read_source(file: &Path) -> Result<String> {
 }
 
 pub fn fingerprint(source: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    source.hash(&mut hasher);
+    // It is stored, and the standard library's hash may change with each release of Rust.
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(source.as_bytes());
     hasher.finish()
 }
 
