@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use tokio::runtime::Builder;
 use tokio::sync::broadcast;
 use tracing_subscriber::{filter::Targets, prelude::*};
@@ -71,7 +71,12 @@ async fn supervise(
     };
     child::stop_all().await;
     let diagram = wire::finish();
-    outcome.and_then(|code| diagram.map(|()| code))
+    let code = outcome?;
+    diagram?;
+    match show::LOST_OUTPUT.get() {
+        Some(error) => bail!("cannot write to stdout: {error}"),
+        None => Ok(code),
+    }
 }
 
 /// Waits for a signal that ends the program, and gives the exit code that shells use for it.

@@ -2,10 +2,12 @@
 //! so nothing that a server or a model says can drive the terminal.
 
 use std::fmt::{Display, Write as _};
-use std::io::Write as _;
+use std::io::{self, Write as _};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
+pub use anstyle::Style;
 use rmcp::model::{CallToolResult, JsonObject, ServerPeerInfo, Tool};
 
 use crate::{secrets, text};
@@ -35,8 +37,23 @@ pub fn clean(text: &str) -> String {
 
 /// A line on stdout.
 pub fn out(style: Style, text: impl Display) {
-    // A reader that has seen enough (`| head`) is no reason to panic.
-    let _ = anstream::stdout().write_all(styled(style, text).as_bytes());
+    keep_failure(anstream::stdout().write_all(styled(style, text).as_bytes()));
+}
+
+/// Text on stdout at once, with no line break added.
+pub fn print(text: &str) {
+    let mut stdout = io::stdout();
+    keep_failure(stdout.write_all(clean(text).as_bytes()).and_then(|()| stdout.flush()));
+}
+
+/// Why some output was lost. It fails the run, because a script must learn of a full disk.
+pub(crate) static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
+
+fn keep_failure(written: io::Result<()>) {
+    // A reader that has seen enough (`| head`) is no failure.
+    if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        let _ = LOST_OUTPUT.set(error);
+    }
 }
 
 /// A line on stderr, where everything goes that is not the answer.

@@ -39,6 +39,7 @@ pub async fn run(name: &str, a: f64, b: f64, options: &ClientOptions) -> Result<
     show::next(&[
         ("cargo run -p hello-world -- --wire", "see the messages themselves"),
         ("cargo run -p hello-world -- Ada 15 8", "use your own values"),
+        ("cargo course exercise", "write a tool yourself"),
         ("cargo run -p calculator", "lesson 2"),
     ]);
     Ok(())

@@ -1,9 +1,7 @@
 //! `list`, `call` and `read`, which need no model. Here the user picks the tool, so nothing
 //! waits for approval.
 
-use std::io::{self, Write};
-
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use bmi_time::ToolSource;
 use common::{show, text};
 use serde::Serialize;
@@ -43,27 +41,32 @@ pub async fn call(servers: &mut Servers, name: &str, words: &[String], json: boo
     if json {
         print_json(&result)?;
     }
-    match result.is_error {
-        Some(true) => bail!("the tool {name} failed: {}", text::result(&result)),
-        _ if json => Ok(()),
-        _ => print(&text::result(&result)),
+    if result.is_error == Some(true) {
+        bail!("the tool {name} failed: {}", text::result(&result));
     }
+    if !json {
+        print_text(&text::result(&result));
+    }
+    Ok(())
 }
 
 pub async fn read(servers: &Servers, uri: &str, json: bool) -> Result<()> {
     let resource = servers.read(uri).await?;
-    if json { print_json(&resource) } else { print(&text::resource(&resource.contents)) }
+    if json {
+        return print_json(&resource);
+    }
+    print_text(&text::resource(&resource.contents));
+    Ok(())
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
-    print(&serde_json::to_string(value)?)
+    print_text(&serde_json::to_string(value)?);
+    Ok(())
 }
 
-/// A script must learn of a full disk. A reader that has seen enough (`| head`) is no failure.
-fn print(text: &str) -> Result<()> {
-    let text = show::clean(text);
-    match writeln!(io::stdout(), "{}", text.strip_suffix('\n').unwrap_or(&text)) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to stdout"),
+fn print_text(text: &str) {
+    show::print(text);
+    if !text.ends_with('\n') {
+        show::print("\n");
     }
 }

@@ -16,7 +16,8 @@ fn the_demo_shows_its_sample_answer_and_how_the_question_travels() {
     for (version, as_result) in [("2026-07-28", true), ("2025-11-25", false)] {
         let endpoint = Endpoint::start([Reply::text("Crabs walk sideways.")]);
         let mut command = Command::new(PROGRAM);
-        command.args(["--wire", "--protocol", version]).stdin(Stdio::null());
+        let diagram = format!("{}/ask-back-{version}.md", env!("CARGO_TARGET_TMPDIR"));
+        command.args(["--wire", "--protocol", version, "--diagram", &diagram]).stdin(Stdio::null());
         let output = endpoint.configure(&mut command).output().unwrap();
         let (shown, wire) =
             (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
@@ -27,6 +28,10 @@ fn the_demo_shows_its_sample_answer_and_how_the_question_travels() {
             assert!(shown.contains(expected), "{shown}");
         }
         assert_eq!(wire.contains("input_required"), as_result);
+        let diagram = std::fs::read_to_string(diagram).unwrap();
+        for arrow in ["input_required: elicitation/create", "greet() + inputResponses"] {
+            assert_eq!(diagram.contains(arrow), as_result, "{diagram}");
+        }
         assert!(endpoint.requests()[0].texts("user")[0].contains("crabs"));
     }
 }

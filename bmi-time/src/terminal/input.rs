@@ -19,7 +19,7 @@ pub struct Input {
 
 impl Input {
     /// Whether a person is typing.
-    pub fn is_terminal() -> bool {
+    fn is_terminal() -> bool {
         io::stdin().is_terminal()
     }
 
@@ -41,7 +41,7 @@ impl Input {
     }
 
     /// The next line that is not blank, trimmed. `None` means that the chat is over.
-    pub async fn next(&mut self) -> Result<Option<String>> {
+    async fn next(&mut self) -> Result<Option<String>> {
         loop {
             // On a thread of its own, so that servers are still listened to in the meantime.
             let history = self.history.clone();

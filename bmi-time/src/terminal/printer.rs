@@ -1,7 +1,7 @@
 //! Shows the loop's events. The model's words go to stdout and all else to stderr, so the
 //! answer can be piped.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use common::{show, text, wire};
@@ -63,7 +63,7 @@ impl Printer {
     fn write(&mut self, piece: &str) {
         let words = piece.trim_end();
         if !words.is_empty() {
-            print(&show::clean(&(std::mem::take(&mut self.pending_space) + words)));
+            show::print(&(std::mem::take(&mut self.pending_space) + words));
             self.mid_line = true;
         }
         self.pending_space += &piece[words.len()..];
@@ -72,7 +72,7 @@ impl Printer {
     fn end_line(&mut self) {
         self.pending_space.clear();
         if std::mem::take(&mut self.mid_line) {
-            print("\n");
+            show::print("\n");
         }
     }
 
@@ -99,12 +99,6 @@ impl Drop for Printer {
     }
 }
 
-fn aside(style: anstyle::Style, arrow: &str, line: &str) {
+fn aside(style: show::Style, arrow: &str, line: &str) {
     show::aside(style, format_args!("   {arrow} {}", text::one_line(line, MAX_LINE_CHARS)));
-}
-
-fn print(text: &str) {
-    // A reader that has seen enough (`| head`) is no reason to panic.
-    let mut stdout = io::stdout();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
 }

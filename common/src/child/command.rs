@@ -17,6 +17,7 @@ use crate::{ClientOptions, secrets, wire};
 
 /// Windows has a `python3` that only opens its app store.
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+const LAUNCHERS: &[&str] = &["cargo", "node", "npx", "py", "python", "python3", "uv", "uvx"];
 
 #[derive(Clone, Debug)]
 pub struct ServerCommand {
@@ -62,6 +63,7 @@ impl ServerCommand {
             let escaped = if cfg!(windows) { &target.replace('\\', r"\\") } else { target };
             shlex::split(escaped).with_context(|| format!("a quote is not closed in `{target}`"))?
         };
+        let words: Vec<_> = words.into_iter().map(with_home).collect();
         let Some((first, rest)) = words.split_first() else {
             bail!("the server's command is empty: give a command line, or a .py or .js script");
         };
@@ -74,9 +76,10 @@ impl ServerCommand {
             Some("js" | "mjs" | "cjs") => Self::new("node", &words),
             _ => Self::new(first, rest),
         };
-        // In `python server.py` or `npx -y some-server`, the launcher makes a poor name.
-        let launcher = ["python", "python3", "py", "node", "npx", "uvx"].contains(&&*command.name);
-        let launched = command.args.iter().find(|arg| launcher && !arg.starts_with('-'));
+        // In `python server.py` or `cargo run -p calculator`, the launcher makes a poor name.
+        let launcher = LAUNCHERS.contains(&&*command.name);
+        let launched =
+            command.args.iter().find(|arg| launcher && !arg.starts_with('-') && *arg != "run");
         let name = launched.map_or(command.name.clone(), |arg| stem(Path::new(arg)));
         Ok(Self { name, ..command })
     }
@@ -177,6 +180,14 @@ impl fmt::Display for ServerCommand {
             true => write!(f, " \"{arg}\""),
             false => write!(f, " {arg}"),
         })
+    }
+}
+
+/// A shell leaves the `~` of a quoted command line alone.
+fn with_home(word: String) -> String {
+    match word.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest).display().to_string(),
+        None => word,
     }
 }
 

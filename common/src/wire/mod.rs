@@ -12,6 +12,7 @@ use rmcp::transport::Transport;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::deadline::NO_ANSWER;
 use crate::{ClientOptions, show, text};
 use diagram::Diagram;
 
@@ -84,7 +85,12 @@ fn summary(message: &Value) -> String {
             (Some(name), Some(arguments)) => text::call(name, arguments),
             (name, _) => name.or(params["uri"].as_str()).unwrap_or_default().to_owned(),
         };
-        return format!("{method} {subject}");
+        let answers = if params["inputResponses"].is_null() { "" } else { " + inputResponses" };
+        return format!("{method} {subject}{answers}");
+    }
+    if let Some(questions) = result["inputRequests"].as_object() {
+        let methods: Vec<_> = questions.values().filter_map(|q| q["method"].as_str()).collect();
+        return format!("input_required: {}", methods.join(", "));
     }
     if let Some(error) = message["error"]["message"].as_str() {
         return format!("error {} {error}", message["error"]["code"]);
@@ -124,7 +130,9 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tap<T> {
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         let message = self.inner.receive().await?;
-        record(Direction::Received, &self.server, &message, summary);
+        if !matches!(&message, ServerJsonRpcMessage::Error(ours) if ours.error.code == NO_ANSWER) {
+            record(Direction::Received, &self.server, &message, summary);
+        }
         Some(message)
     }
 

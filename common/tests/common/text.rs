@@ -13,6 +13,13 @@ fn a_target_is_a_command_line_or_a_script() {
     assert_eq!(command.name, "files");
     assert_eq!(command.args, ["-y", "@scope/files", "/my notes"]);
 
+    assert_eq!(
+        ServerCommand::parse("cargo run -q -p calculator -- server").unwrap().name,
+        "calculator"
+    );
+    let at_home = std::env::home_dir().unwrap().join("server.py");
+    assert_eq!(ServerCommand::parse("~/server.py").unwrap().args, [at_home.to_str().unwrap()]);
+
     let folder = tempfile::tempdir().unwrap();
     let script = folder.path().join("我的 server.js");
     std::fs::write(&script, "").unwrap();

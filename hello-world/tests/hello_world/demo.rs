@@ -101,3 +101,12 @@ fn a_diagram_overwrites_only_a_diagram() {
     assert!(!run.ok && run.stderr.contains("notes.md exists"), "{}", run.stderr);
     assert_eq!(fs::read_to_string(folder.path().join("notes.md")).unwrap(), "my notes");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_is_lost_to_a_full_disk_fails_the_run() {
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    let output = Command::new(crate::PROGRAM).stdout(full).output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to stdout"));
+}

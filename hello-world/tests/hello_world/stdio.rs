@@ -83,6 +83,15 @@ fn refuses_bad_lines_and_goes_on() {
 }
 
 #[test]
+fn refuses_a_tool_call_that_is_not_a_proper_request() {
+    for (field, value) in [("jsonrpc", json!("1.0")), ("result", json!({}))] {
+        let mut call: Value = serde_json::from_str(&hello(1, "a")).unwrap();
+        call[field] = value;
+        assert_eq!(replies(call.to_string())[0]["error"]["code"], -32600, "{call}");
+    }
+}
+
+#[test]
 fn logs_go_to_stderr_and_only_when_asked_for() {
     let logged = serve(hello(1, "a").into(), "debug");
     assert!(String::from_utf8_lossy(&logged.stderr).contains("tools/call"));
