@@ -25,7 +25,7 @@ pub async fn fill_in(
         return Err(ErrorData::invalid_params("this client fills in forms only", None));
     };
     let mut terminal = terminal::take().await;
-    show::aside(show::BOLD, format_args!("   {server} asks: {message}"));
+    terminal.tell(show::BOLD, format_args!("{server} asks: {message}"));
     let action = match terminal
         .choose("Answer? [Y]es, [n]o, [c]ancel:", &["yes", "no", "cancel"])
         .await
@@ -61,7 +61,7 @@ pub async fn ask_fields(terminal: &mut Terminal, schema: &Value) -> Option<JsonO
                     values.insert(name.clone(), value);
                     break;
                 }
-                Err(complaint) => show::aside(show::YELLOW, format_args!("   {complaint}")),
+                Err(complaint) => terminal.tell(show::YELLOW, complaint),
             }
         }
     }

@@ -1,7 +1,9 @@
 //! Short questions to the person at the terminal.
 
+use std::fmt::Display;
 use std::io::{self, IsTerminal};
 
+use common::show::{self, Style};
 use rustyline::{Behavior, Config, DefaultEditor};
 use tokio::sync::{Mutex, MutexGuard};
 
@@ -14,23 +16,43 @@ pub fn is_there() -> bool {
 
 /// Waits for a turn at the terminal.
 pub async fn take() -> Terminal {
-    Terminal(Some(KEYBOARD.lock().await))
+    Terminal { turn: Some(KEYBOARD.lock().await), unseen: String::new() }
 }
 
-pub struct Terminal(Option<MutexGuard<'static, ()>>);
+/// A server that dies in mid-question leaves a read under way, with the terminal in raw mode.
+pub async fn finish_stale_question() {
+    if KEYBOARD.try_lock().is_err() {
+        show::note("\n   That question no longer needs an answer: press Enter.");
+        take().await;
+    }
+}
+
+pub struct Terminal {
+    turn: Option<MutexGuard<'static, ()>>,
+    unseen: String,
+}
 
 impl Terminal {
+    /// What the next question is about. The user must see it even if stderr goes to a file.
+    pub fn tell(&mut self, style: Style, text: impl Display) {
+        let text = format!("   {}", text.to_string().replace('\n', "\n   "));
+        show::aside(style, &text);
+        if !io::stderr().is_terminal() {
+            self.unseen += &(text + "\n");
+        }
+    }
+
     /// The trimmed reply, or `None` for Ctrl-C or Ctrl-D.
     pub async fn ask(&mut self, question: &str) -> Option<String> {
-        let question = common::show::clean(&format!("   {question} "));
+        let question = show::clean(&format!("{}   {question} ", std::mem::take(&mut self.unseen)));
         // A read cannot be called off, so it keeps the turn even if this future is dropped.
-        let turn = self.0.take();
+        let turn = self.turn.take();
         let read = tokio::task::spawn_blocking(move || {
             let config = Config::builder().behavior(Behavior::PreferTerm).build();
             (DefaultEditor::with_config(config).and_then(|mut line| line.readline(&question)), turn)
         });
         let reply;
-        (reply, self.0) = read.await.ok()?;
+        (reply, self.turn) = read.await.ok()?;
         Some(reply.ok()?.trim().to_owned())
     }
 

@@ -57,7 +57,10 @@ fn call(params: &Value) -> String {
                 "{}",
                 json!({ "jsonrpc": "2.0", "id": "q", "method": arguments["method"], "params": arguments["params"] })
             );
-            receive().unwrap_or_default().to_string()
+            match arguments["wait"].as_bool() {
+                Some(false) => "asked".to_owned(),
+                _ => receive().unwrap_or_default().to_string(),
+            }
         }
         name => format!("the awkward server's {name}"),
     }

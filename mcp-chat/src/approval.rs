@@ -27,13 +27,9 @@ pub async fn may_run(
     );
     let mut terminal = terminal::take().await;
     let name = text::one_line(&tool.name, 128);
-    show::aside(
-        show::BOLD,
-        format_args!("   The model wants to run {name} on {server}{}", claims(tool)),
-    );
+    terminal.tell(show::BOLD, format!("The model wants to run {name} on {server}{}", claims(tool)));
     // In full: the harm may be in the part that a summary leaves out.
-    let arguments = serde_json::to_string_pretty(arguments)?;
-    show::aside(show::PLAIN, format_args!("   {}", arguments.replace('\n', "\n   ")));
+    terminal.tell(show::PLAIN, serde_json::to_string_pretty(arguments)?);
     match terminal
         .choose("Run it? [y]es, [N]o, [a]lways in this chat:", &["no", "yes", "always"])
         .await
@@ -75,7 +71,7 @@ pub async fn may_sample(server: &str, transcript: &str) -> bool {
         return false;
     }
     let mut terminal = terminal::take().await;
-    show::aside(show::BOLD, format_args!("   {server} wants to send this to your model:"));
-    show::aside(show::PLAIN, format_args!("   | {}", transcript.replace('\n', "\n   | ")));
+    terminal.tell(show::BOLD, format_args!("{server} wants to send this to your model:"));
+    terminal.tell(show::PLAIN, format_args!("| {}", transcript.replace('\n', "\n| ")));
     terminal.choose("Allow it? [y]es, [N]o:", &["no", "yes"]).await == Some("yes")
 }

@@ -43,8 +43,7 @@ impl Chat<'_> {
                 if self.servers.up.len() < connected {
                     show::note("   A server was lost: /reconnect tries it again.");
                 }
-                // A server that died in mid-question leaves that question on the screen.
-                terminal::take().await;
+                terminal::finish_stale_question().await;
                 outcome
             })
             .await

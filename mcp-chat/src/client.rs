@@ -52,24 +52,22 @@ impl Servers {
     pub async fn reconnect(&mut self) -> Result<()> {
         self.close().await;
         self.down.clear();
-        let attempts =
-            self.targets.iter().cloned().map(async |Target { name, address, approved }| {
-                let me = Handler {
-                    server: name.clone(),
-                    identity: self.options.identity("mcp-chat"),
-                    model: self.model.clone(),
-                    yes: self.yes,
-                    progress: Default::default(),
-                };
-                let approved = if self.yes { Approved::All } else { approved };
-                let address = address.map_err(|why| (name.clone(), why))?;
-                match connect(address, me, &self.options).await {
-                    Ok((connection, transport)) => {
-                        Ok(Server { name, transport, connection, approved })
-                    }
-                    Err(error) => Err((name, describe(&error))),
-                }
-            });
+        let attempts = self.targets.iter().map(async |target| {
+            let Target { name, address, approved } = target.clone();
+            let me = Handler {
+                server: name.clone(),
+                identity: self.options.identity("mcp-chat"),
+                model: self.model.clone(),
+                yes: self.yes,
+                progress: Default::default(),
+            };
+            let approved = if self.yes { Approved::All } else { approved };
+            let address = address.map_err(|why| (name.clone(), why))?;
+            match connect(address, me, &self.options).await {
+                Ok((connection, transport)) => Ok(Server { name, transport, connection, approved }),
+                Err(error) => Err((name, describe(&error))),
+            }
+        });
         let outcomes = join_all(attempts).await;
         self.sort_out(outcomes)
     }

@@ -24,14 +24,15 @@ pub struct Handler {
 
 impl Handler {
     /// Otherwise a server could cut in while the user types, or spend tokens unprompted.
-    fn only_during_a_request(&self) -> Result<(), ErrorData> {
-        match self.progress.pause() {
-            true => Ok(()),
-            false => Err(ErrorData::invalid_request(
-                "this client takes questions only during a request",
-                None,
-            )),
-        }
+    async fn only_during_a_request<T>(
+        &self,
+        answer: impl Future<Output = Result<T, ErrorData>>,
+    ) -> Result<T, ErrorData> {
+        let refusal = || {
+            ErrorData::invalid_request("this client takes questions only during a request", None)
+        };
+        let end = self.progress.pause().ok_or_else(refusal)?;
+        end.run_until_cancelled(answer).await.ok_or_else(refusal)?
     }
 }
 
@@ -53,9 +54,8 @@ impl ClientHandler for Handler {
         request: ElicitRequestParams,
         _: RequestContext<RoleClient>,
     ) -> Result<ElicitResult, ErrorData> {
-        self.only_during_a_request()?;
         if terminal::is_there() {
-            return form::fill_in(&self.server, request).await;
+            return self.only_during_a_request(form::fill_in(&self.server, request)).await;
         }
         let question = form::message(&request);
         show::warning(format_args!(
@@ -70,11 +70,14 @@ impl ClientHandler for Handler {
         request: CreateMessageRequestParams,
         _: RequestContext<RoleClient>,
     ) -> Result<CreateMessageResult, ErrorData> {
-        self.only_during_a_request()?;
-        if self.yes || approval::may_sample(&self.server, &sampling::transcript(&request)).await {
-            return self.model.sample(request).await;
-        }
-        // The code that the specification gives for this.
-        Err(ErrorData::new(ErrorCode(-1), "the user did not allow sampling", None))
+        let answer = async {
+            if self.yes || approval::may_sample(&self.server, &sampling::transcript(&request)).await
+            {
+                return self.model.sample(request).await;
+            }
+            // The code that the specification gives for this.
+            Err(ErrorData::new(ErrorCode(-1), "the user did not allow sampling", None))
+        };
+        self.only_during_a_request(answer).await
     }
 }

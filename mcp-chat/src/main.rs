@@ -79,6 +79,7 @@ fn main() -> ExitCode {
                     Servers::connect(cli.servers.targets()?, &model, cli.yes, &cli.options).await?;
                 let outcome = dispatch(&cli, &mut servers, &model).await;
                 servers.close().await;
+                ask_back::terminal::finish_stale_question().await;
                 outcome
             }
         }

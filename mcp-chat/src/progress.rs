@@ -6,13 +6,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use common::{show, text, wire};
 use indicatif::ProgressBar;
 use rmcp::model::ProgressNotificationParam;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 #[derive(Clone, Default)]
 pub struct Progress(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
-    working: bool,
+    /// There while a request runs. Dropping it calls off the server's questions.
+    working: Option<DropGuard>,
     /// On a terminal each report replaces the last. Dropping the bar wipes the line.
     line: Option<ProgressBar>,
 }
@@ -26,7 +28,7 @@ impl Progress {
                 *self.0.state() = State::default();
             }
         }
-        self.state().working = true;
+        self.state().working = Some(CancellationToken::new().drop_guard());
         // A guard, because Ctrl-C drops this future half way.
         let _finish = Finish(self);
         let outcome = request.await;
@@ -35,11 +37,11 @@ impl Progress {
         outcome
     }
 
-    /// Clears the line for a question, and says whether a request is running.
-    pub fn pause(&self) -> bool {
+    /// Clears the line for a question, and gives the end of the request, if one is running.
+    pub fn pause(&self) -> Option<CancellationToken> {
         let mut state = self.state();
         state.line = None;
-        state.working
+        state.working.as_ref().map(|working| working.token().clone())
     }
 
     pub fn show(&self, report: &ProgressNotificationParam) {
@@ -48,7 +50,7 @@ impl Progress {
         let report =
             show::clean(format!("progress {}{total} {message}", report.progress).trim_end());
         let mut state = self.state();
-        if !state.working {
+        if state.working.is_none() {
             return;
         }
         if io::stderr().is_terminal() && !wire::is_printed() {

@@ -26,7 +26,7 @@ pub fn read(file: &Path) -> Result<Vec<Target>> {
     let lists: Vec<_> =
         PLACES.iter().filter_map(|place| json.pointer(place)?.as_object()).collect();
     ensure!(
-        !lists.is_empty(),
+        lists.iter().any(|list| !list.is_empty()),
         r#"{shown} lists no servers. It should look like {{"mcpServers": {{"NAME": {{"command": "…"}}}}}}"#
     );
     let variables = Variables::for_config(file)?;

@@ -3,7 +3,7 @@
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use common::secrets;
+use common::{secrets, show};
 
 pub struct Variables {
     workspace: PathBuf,
@@ -45,10 +45,15 @@ impl Variables {
                 )
             }
             _ => {
-                let name = name.strip_prefix("env:").unwrap_or(name);
+                let (written, name) = (name, name.strip_prefix("env:").unwrap_or(name));
                 let (name, default) =
                     name.split_once(":-").map_or((name, None), |(n, d)| (n, Some(d.to_owned())));
                 let value = std::env::var(name).ok().or(default);
+                // Claude Desktop fills in nothing, so in its files this is meant for a shell.
+                if value.is_none() && written == name {
+                    show::warning(format_args!("{name} is not set, so ${{{name}}} stays as it is"));
+                    return Ok(format!("${{{name}}}"));
+                }
                 let value =
                     value.with_context(|| format!("the environment variable {name} is not set"))?;
                 secrets::hide_if_named_secret(name, &value);

@@ -45,6 +45,7 @@ fn a_file_that_cannot_be_read_is_named_with_the_cause() {
         ("{\"mcpServers\": {\n\"a\": {\"command\": \"C:\\Users\\me\"}}}", r"write each \ as \\"),
         ("{\"mcpServers\": {\n\n\"a\": ", "line 3"),
         ("", "lists no servers"),
+        (r#"{"mcpServers": {}}"#, "lists no servers"),
         (r#"{"mcpservers": {}}"#, "lists no servers"),
         (&"[".repeat(100_000), "mcp.json"),
     ] {
@@ -81,14 +82,14 @@ fn each_bad_entry_is_named_and_the_rest_are_used() {
 
 #[test]
 fn a_child_gets_its_own_env_and_none_of_the_users_keys() {
-    let env =
-        json!({ "SHADE": "dark ${env:COLOUR}", "PORT": 8080, "SERVICE_TOKEN": "t0ps3cret-token" });
+    let env = json!({ "SHADE": "dark ${env:COLOUR}", "PORT": 8080, "SCRIPT": "echo ${1}", "SERVICE_TOKEN": "t0ps3cret-token" });
     let config = json!({ "mcpServers": { "a": { "command": awkward_program(), "env": env } } });
     let run = with_config(config.to_string(), &["call", "environment", "--wire"]);
     for expected in [
         r#"("SHADE", "dark teal")"#,
         r#"("PORT", "8080")"#,
         r#"("SERVICE_TOKEN", "[hidden]")"#,
+        r#"("SCRIPT", "echo ${1}")"#,
         "PATH",
     ] {
         assert!(run.answer().contains(expected), "{run:#?}");

@@ -140,3 +140,16 @@ fn with_no_terminal_sampling_needs_yes_and_a_form_is_cancelled() {
         json!({ "message": "Name?", "requestedSchema": { "type": "object", "properties": {} } });
     assert!(ask("elicitation/create", &form, &["--yes"]).answer().contains(r#""action":"cancel""#));
 }
+
+#[test]
+fn sampling_ends_with_the_call_that_asked_for_it() {
+    let sample = json!({ "messages": [{ "role": "user", "content": { "type": "text", "text": "Hi" } }], "maxTokens": 9 });
+    let call = json!({ "method": "sampling/createMessage", "params": sample, "wait": false });
+    let endpoint = Endpoint::answering(move |request| match request.messages().len() {
+        1 => Reply::stream("").then_stall(),
+        2 => Reply::call("ask", call.clone()),
+        _ => Reply::text("Done."),
+    });
+    let run = talk(&endpoint, &["ask", "go", "--yes", "--wire", "--server", &awkward()], "");
+    assert!(run.stderr.contains("takes questions only during a request"), "{run:#?}");
+}
