@@ -35,7 +35,9 @@ impl BmiTime {
     /// Get the current local date and time (现在的日期和时间).
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     pub fn get_time() -> String {
-        jiff::ZonedDateTime::now().strftime("%A %Y-%m-%d %H:%M:%S %:z").to_string()
+        // Said twice, because a small model turns 18:28 into 5:28 PM.
+        let format = "%A %Y-%m-%d %H:%M:%S %:z (%-I:%M %p, %B %-d)";
+        jiff::ZonedDateTime::now().strftime(format).to_string()
     }
 
     /// Calculate the body mass index (BMI) from the weight and height that the user gave.

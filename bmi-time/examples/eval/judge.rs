@@ -44,8 +44,8 @@ pub fn judge(turn: &Turn, made: &[Made], answer: &str) -> Verdict {
             && made.iter().all(|made| expected(made) || mended(made))
     };
     let clock = made.iter().find_map(|made| {
-        let (date_and_time, _offset) = made.result.split_once(' ')?.1.rsplit_once(' ')?;
-        date_and_time.parse().ok()
+        let mut after_weekday = made.result.split(' ').skip(1);
+        format!("{} {}", after_weekday.next()?, after_weekday.next()?).parse().ok()
     });
     Verdict {
         tool: agree(|a, b| a.tool == b.tool),
