@@ -123,17 +123,17 @@ async fn run_lesson(course: &Path, package: &str) -> Result<Ran> {
     let started = Instant::now();
     let mut process = cargo.spawn()?;
     let mut lines = BufReader::new(process.stdout.take().context("piped above")?).lines();
-    let (mut stdout, mut first_result) = (String::new(), None);
+    let (mut stdout, mut stopped) = (String::new(), None);
     while let Some(line) = lines.next_line().await? {
-        // The clock stops at a tool's result, since lesson 5 goes on to be slow on purpose.
-        if line.contains('←') {
-            first_result.get_or_insert(started.elapsed());
+        // The clock stops where lesson 5 begins to be slow on purpose.
+        if line.contains("→ slow_count") {
+            stopped.get_or_insert(started.elapsed());
         }
         stdout += &line;
     }
     let (status, stderr) = (process.wait().await?, fs::read_to_string(log)?);
     ensure!(status.success(), "`cargo run -p {package}` failed:\n{stderr}");
-    let seconds = first_result.unwrap_or(started.elapsed()).as_secs_f64();
+    let seconds = stopped.unwrap_or(started.elapsed()).as_secs_f64();
     Ok(Ran { seconds, compiled: stderr.matches(" Compiling ").count(), stdout })
 }
 
