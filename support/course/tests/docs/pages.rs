@@ -19,7 +19,7 @@ pub struct Page {
 }
 
 pub fn all() -> Vec<Page> {
-    let folders = ["", "docs/en", "docs/zh-CN"].into_iter().chain(LESSONS);
+    let folders = ["", "docs/en", "docs/zh-CN", "exercises"].into_iter().chain(LESSONS);
     folders.flat_map(|folder| in_folder(&root().join(folder))).collect()
 }
 
