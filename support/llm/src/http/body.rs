@@ -11,6 +11,7 @@ use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
+use super::halves::Halves;
 use super::in_short;
 
 /// The field of the event that stands for `data: [DONE]`, which `async-openai` would swallow.
@@ -45,6 +46,8 @@ pub(super) fn mend(response: reqwest::Response) -> reqwest::Response {
 pub(crate) struct Mender {
     size: usize,
     line: Vec<u8>,
+    last_byte: u8,
+    halves: Halves,
     /// The `data:` lines of an event that is not valid JSON yet.
     data: String,
     /// Lines that belong to no event: a whole JSON reply, or an error page.
@@ -62,10 +65,12 @@ impl Mender {
         if self.size > MAX_REPLY_MIB << 20 {
             self.fail(format!("the reply is larger than the limit of {MAX_REPLY_MIB} MiB"));
         }
-        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
-            self.line.extend_from_slice(piece);
-            if piece.ends_with(b"\n") {
-                self.end_line();
+        for &byte in bytes {
+            // A line ends in CR, LF or both.
+            match (mem::replace(&mut self.last_byte, byte), byte) {
+                (b'\r', b'\n') => {}
+                (_, b'\r' | b'\n') => self.end_line(),
+                _ => self.line.push(byte),
             }
         }
         mem::take(&mut self.events)
@@ -116,7 +121,9 @@ impl Mender {
             self.over = true;
         } else if !self.data.is_empty() {
             self.data.extend(["\n", data]);
-        } else if let Ok(event) = serde_json::from_str(data) {
+        } else if let Ok(event) =
+            serde_json::from_str(data).or_else(|_| serde_json::from_str(&self.halves.rejoin(data)))
+        {
             // Not every server leaves a blank line between events.
             self.events.push(event);
         } else if data.starts_with('{') {

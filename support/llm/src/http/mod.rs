@@ -3,6 +3,7 @@
 mod advice;
 mod body;
 mod failure;
+mod halves;
 
 use anyhow::Result;
 use async_openai::config::Config;

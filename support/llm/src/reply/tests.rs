@@ -107,6 +107,8 @@ fn untidy_streams_give_the_same_answer() {
         format!("\u{feff}data:{hi}\r\n\r\ndata:[DONE] \r\n\r\n"),
         format!("\n\n: queued\n\ndata: {hi}\n\ndata:\n\ndata: ping\n\ndata: {stop}"),
         format!("data: {hi}\ndata: {stop}\ndata: [DONE]\n"),
+        format!("data: {hi}\r\rdata: [DONE]\r\r"),
+        format!("data: {}\r\n\r\ndata: [DONE]", hi.replace(":[", ":\r\ndata: [")),
         format!("data: {}\n\ndata: [DONE]", hi.replace(":[", ":\ndata: [")),
         format!(
             "data: {{\"choices\":[]}}\n\nevent: message\nid: 1\ndata: {hi}\n\ndata: {stop}\n\n"
@@ -121,6 +123,13 @@ fn untidy_streams_give_the_same_answer() {
         let turn = turn(&body).unwrap_or_else(|error| panic!("{error} in {body}"));
         assert_eq!((&*turn.text, turn.calls.len()), ("Hi", 0), "{body}");
     }
+}
+
+#[test]
+fn an_emoji_cut_between_two_deltas_is_whole_again() {
+    let body = stream(["Hi <", "><", "> <>"].map(|text| json!({"content": text})));
+    let body = body.replace('<', r"\ud83e").replace('>', r"\uDD80");
+    assert_eq!(turn(&body).unwrap().text, "Hi 🦀🦀 🦀");
 }
 
 #[test]
