@@ -11,6 +11,7 @@ pub mod secrets;
 pub mod show;
 mod stdio;
 pub mod text;
+mod unreadable;
 pub mod wire;
 
 pub use child::{ServerCommand, minimal_environment};
@@ -19,3 +20,4 @@ pub use options::ClientOptions;
 pub use own_values::OwnValues;
 pub use run::{run, run_on_all_cores, until_ctrl_c};
 pub use stdio::serve_stdio;
+pub use unreadable::unreadable_reply;

@@ -1,12 +1,11 @@
 //! Reads a child's stdout. Servers under construction `print` there, and write JSON that is
 //! not quite JSON. rmcp skips such lines in silence, so the client would wait in vain.
 
-use rmcp::ErrorData;
-use rmcp::model::{JsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{JsonRpcMessage, ServerJsonRpcMessage, ServerRequest};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::ChildStdout;
 
-use crate::deadline::NO_ANSWER;
+use crate::unreadable_reply;
 
 const LONGEST_LINE: usize = 16 << 20;
 /// Of a longer line, this much of each end is kept: the id is in one of them.
@@ -55,11 +54,10 @@ impl Output {
             },
         };
         let line = String::from_utf8_lossy(&line);
-        let Some(id) = reply_id(line.trim()) else { return Some(Line::Stray(line.into())) };
-        let why =
-            format!("the server's reply cannot be read: {why}. Ask for less, or mend the server");
-        let failure = JsonRpcMessage::error(ErrorData::new(NO_ANSWER, why, None), Some(id));
-        Some(Line::Message(failure.into()))
+        Some(match unreadable_reply(&line, why) {
+            Some(failure) => Line::Message(failure.into()),
+            None => Line::Stray(line.into()),
+        })
     }
 }
 
@@ -68,20 +66,10 @@ fn parse(line: &[u8]) -> serde_json::Result<Box<ServerJsonRpcMessage>> {
     serde_json::from_slice(line).or_else(|error| {
         let starts = (1..line.len()).filter(|&at| line[at] == b'{').take(MOST_STARTS);
         let mut messages = starts.filter_map(|at| serde_json::from_slice(&line[at..]).ok());
-        // Only a reply: a request there is more likely our own, which the server has logged.
-        let reply = messages.find(|found| crate::deadline::answered_id(found).is_some());
-        reply.map(Box::new).ok_or(error)
+        // A request that no server sends is our own, which the server has logged.
+        let found = messages.find(|found: &ServerJsonRpcMessage| {
+            !matches!(found, JsonRpcMessage::Request(asked) if matches!(asked.request, ServerRequest::CustomRequest(_)))
+        });
+        found.map(Box::new).ok_or(error)
     })
-}
-
-/// The id of a line that was meant as a reply. It stands before the payload, or after it.
-fn reply_id(line: &str) -> Option<RequestId> {
-    const ID: &str = "\"id\":";
-    let payload = ["\"result\":", "\"error\":"].iter().filter_map(|key| line.find(key)).min()?;
-    let is_reply = line.starts_with('{')
-        && line.contains("\"jsonrpc\":")
-        && !line[..payload].contains("\"method\":");
-    let at = line[..payload].find(ID).or_else(|| line.rfind(ID)).filter(|_| is_reply)?;
-    let digits = line[at + ID.len()..].split([',', '}']).next()?;
-    digits.trim().parse().ok().map(RequestId::Number)
 }

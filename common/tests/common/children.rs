@@ -52,6 +52,16 @@ async fn a_print_without_a_line_break_loses_no_reply() {
 }
 
 #[tokio::test]
+async fn a_print_without_a_line_break_loses_no_request() {
+    let ping = r#"{"jsonrpc":"2.0","id":"theirs","method":"ping"}"#;
+    let script = format!(
+        r#"{OPEN}; read line; printf 'asking '; echo '{ping}'; read line; echo "$line" >&2"#
+    );
+    let error = failed_call(&connect(&script, None).await.unwrap()).await;
+    assert!(error.contains(r#"| {"jsonrpc":"2.0","id":"theirs""#), "{error}");
+}
+
+#[tokio::test]
 async fn a_reply_that_cannot_be_read_fails_its_call() {
     let id_last = r#"printf '{"result":{"id":7,"x":"'; head -c 17000000 /dev/zero | tr '\0' x; echo '"},"jsonrpc":"2.0","id":1}'"#;
     for (reply, why) in [

@@ -76,9 +76,12 @@ impl Transport<RoleClient> for SseClient {
             let data = event.inspect_err(|error| show::warning(error)).ok()??;
             match serde_json::from_str(&data) {
                 Ok(message) => return Some(message),
-                Err(error) => {
-                    show::warning(format_args!("skipped an event that is not MCP: {error}"))
-                }
+                Err(error) => match common::unreadable_reply(&data, &error) {
+                    Some(failure) => return Some(failure),
+                    None => {
+                        show::warning(format_args!("skipped an event that is not MCP: {error}"))
+                    }
+                },
             }
         }
     }

@@ -68,10 +68,12 @@ fn an_endpoint_at_another_origin_is_refused() {
 #[test]
 fn a_stream_that_fails_says_how() {
     let endless_event = [vec![ENDPOINT.into(), "data: ".into()], vec!["x".repeat(1 << 20); 18]];
+    let not_json = r#"{"jsonrpc": "2.0", "id": 0, "result": {"x": NaN}}"#;
     for (chunks, message) in [
         (vec!["<html>Welcome</html>".to_owned()], "no `endpoint` event"),
         (vec![ENDPOINT.to_owned()], "closed the connection"),
         (endless_event.concat(), "over 16 MiB"),
+        (vec![ENDPOINT.to_owned(), format!("data: {not_json}\n\n")], "reply cannot be read"),
     ] {
         let origin = mock(streaming(chunks).route("/in", post(StatusCode::ACCEPTED)));
         let text = output(&mut lesson(&["client", &format!("{origin}/sse")]), false);
