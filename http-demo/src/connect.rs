@@ -1,7 +1,7 @@
 //! Opens the lesson's connection. When that fails, finds out what to tell the learner to do.
 
 use anyhow::{Result, anyhow};
-use common::ClientOptions;
+use common::{ClientOptions, secrets};
 use net::{Cause, Token};
 use reqwest::{StatusCode, Url};
 use rmcp::service::RunningService;
@@ -16,6 +16,7 @@ pub async fn connect<H: ClientHandler>(
     token: Option<&Token>,
     options: &ClientOptions,
 ) -> Result<RunningService<RoleClient, H>> {
+    secrets::hide_in_url(url.as_str());
     let headers = token.map(Token::headers).unwrap_or_default();
     let transport = options.watch("http-demo", HttpClient::new(url, headers.clone())?);
     let error = match me.serve_with_lifecycle(transport, options.lifecycle()).await {

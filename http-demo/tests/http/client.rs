@@ -52,9 +52,15 @@ async fn lesson_4s_client_is_sent_here() {
 
 #[tokio::test]
 async fn only_a_refused_post_suggests_sse() {
-    for (status, expected) in
-        [(400, true), (404, true), (405, true), (401, false), (403, false), (502, false)]
-    {
+    for (status, expected) in [
+        (400, true),
+        (404, true),
+        (405, true),
+        (501, true),
+        (401, false),
+        (403, false),
+        (502, false),
+    ] {
         let url = mock(Router::new().fallback(StatusCode::from_u16(status).unwrap()));
         let transport = HttpClient::new(&url.parse().unwrap(), HeaderMap::new()).unwrap();
         let lifecycle = ClientOptions::default().lifecycle();

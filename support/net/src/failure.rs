@@ -70,7 +70,7 @@ impl Failure {
     /// Whether something answers at this URL, but perhaps over the other HTTP transport.
     pub fn suggests_other_transport(&self) -> bool {
         match &self.cause {
-            Cause::Status(status, _) => matches!(status.as_u16(), 400 | 404 | 405 | 406),
+            Cause::Status(status, _) => matches!(status.as_u16(), 400 | 404 | 405 | 406 | 501),
             cause => matches!(cause, Cause::Unexpected(_)),
         }
     }
