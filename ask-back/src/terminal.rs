@@ -3,23 +3,27 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
 
+use bmi_time::terminal::keyboard;
+pub use bmi_time::terminal::keyboard::is_there;
 use common::show::{self, Style};
-use rustyline::{Behavior, Config, DefaultEditor};
 use tokio::sync::{Mutex, MutexGuard};
 
 /// Several questions can arrive at once, and there is one keyboard.
 static KEYBOARD: Mutex<()> = Mutex::const_new(());
-
-pub fn is_there() -> bool {
-    io::stdin().is_terminal()
-}
 
 /// Waits for a turn at the terminal.
 pub async fn take() -> Terminal {
     Terminal { turn: Some(KEYBOARD.lock().await), unseen: String::new() }
 }
 
-/// A server that dies in mid-question leaves a read under way, with the terminal in raw mode.
+/// [`take`], to ask for permission: nothing that was typed before now can give it.
+pub async fn take_afresh() -> Terminal {
+    let terminal = take().await;
+    keyboard::discard_typed_ahead();
+    terminal
+}
+
+/// A server that dies in mid-question leaves a read under way, which would take the next line.
 pub async fn finish_stale_question() {
     if KEYBOARD.try_lock().is_err() {
         show::note("\n   That question no longer needs an answer: press Enter.");
@@ -47,10 +51,7 @@ impl Terminal {
         let question = show::clean(&format!("{}   {question} ", std::mem::take(&mut self.unseen)));
         // A read cannot be called off, so it keeps the turn even if this future is dropped.
         let turn = self.turn.take();
-        let read = tokio::task::spawn_blocking(move || {
-            let config = Config::builder().behavior(Behavior::PreferTerm).build();
-            (DefaultEditor::with_config(config).and_then(|mut line| line.readline(&question)), turn)
-        });
+        let read = keyboard::wait_for(move || (keyboard::read_line(&question, &[]), turn));
         let reply;
         (reply, self.turn) = read.await.ok()?;
         Some(reply.ok()?.trim().to_owned())

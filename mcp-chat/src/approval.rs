@@ -25,7 +25,7 @@ pub async fn may_run(
          you at: pass --yes to allow every call, or list the tool under `autoApprove` in --config",
         tool.name
     );
-    let mut terminal = terminal::take().await;
+    let mut terminal = terminal::take_afresh().await;
     let name = text::one_line(&tool.name, 128);
     terminal.tell(show::BOLD, format!("The model wants to run {name} on {server}{}", claims(tool)));
     // In full: the harm may be in the part that a summary leaves out.
@@ -70,7 +70,7 @@ pub async fn may_sample(server: &str, transcript: &str) -> bool {
         ));
         return false;
     }
-    let mut terminal = terminal::take().await;
+    let mut terminal = terminal::take_afresh().await;
     terminal.tell(show::BOLD, format_args!("{server} wants to send this to your model:"));
     terminal.tell(show::PLAIN, format_args!("| {}", transcript.replace('\n', "\n| ")));
     terminal.choose("Allow it? [y]es, [N]o:", &["no", "yes"]).await == Some("yes")

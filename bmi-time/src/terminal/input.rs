@@ -1,12 +1,12 @@
 //! Reads a chat's lines: with editing and history on a terminal, and plainly from a pipe.
 
-use std::io::{self, BufRead, IsTerminal, Read};
+use std::io::{self, BufRead, Read};
 
 use anyhow::{Result, ensure};
 use common::show;
 use rustyline::error::ReadlineError;
-use rustyline::{Behavior, Config, DefaultEditor};
-use tokio::task::spawn_blocking;
+
+use super::keyboard;
 
 const PROMPT: &str = "> ";
 const EXIT_WORDS: [&str; 6] = ["/bye", "/exit", "/quit", "exit", "quit", "退出"];
@@ -18,11 +18,6 @@ pub struct Input {
 }
 
 impl Input {
-    /// Whether a person is typing.
-    fn is_terminal() -> bool {
-        io::stdin().is_terminal()
-    }
-
     /// Gives each line to `handle` until the chat is over. A failure or Ctrl-C ends only that line.
     pub async fn converse(mut self, mut handle: impl AsyncFnMut(&str) -> Result<()>) -> Result<()> {
         let mut last_failed = false;
@@ -36,17 +31,16 @@ impl Input {
             }
         }
         // As in a shell script, a piped chat ends with the status of its last line.
-        ensure!(Self::is_terminal() || !last_failed, "the last line of input failed");
+        ensure!(keyboard::is_there() || !last_failed, "the last line of input failed");
         Ok(())
     }
 
     /// The next line that is not blank, trimmed. `None` means that the chat is over.
     async fn next(&mut self) -> Result<Option<String>> {
         loop {
-            // On a thread of its own, so that servers are still listened to in the meantime.
             let history = self.history.clone();
-            let read = move || if Self::is_terminal() { typed(&history) } else { piped() };
-            let Some(line) = spawn_blocking(read).await?? else {
+            let read = move || if keyboard::is_there() { typed(&history) } else { piped() };
+            let Some(line) = keyboard::wait_for(read).await?? else {
                 return Ok(None);
             };
             let line = line.trim_start_matches('\u{feff}').trim();
@@ -56,7 +50,7 @@ impl Input {
             if line.is_empty() {
                 continue;
             }
-            if Self::is_terminal() {
+            if keyboard::is_there() {
                 self.history.push(line.to_owned());
             } else {
                 show::aside(show::BOLD, format_args!("{PROMPT}{line}"));
@@ -67,17 +61,11 @@ impl Input {
 }
 
 fn typed(history: &[String]) -> Result<Option<String>> {
-    // A new editor for each line, because one that is kept would also keep Ctrl-C to itself.
-    let config = Config::builder().behavior(Behavior::PreferTerm).build();
-    let mut editor = DefaultEditor::with_config(config)?;
-    for line in history {
-        editor.add_history_entry(line)?;
-    }
-    let mut line = editor.readline(PROMPT);
+    let mut line = keyboard::read_line(PROMPT, history);
     // The first Ctrl-C may have been meant for an answer that had just ended.
     if let Err(ReadlineError::Interrupted) = line {
         show::note("Press Ctrl-C again, or type /bye, to leave.");
-        line = editor.readline(PROMPT);
+        line = keyboard::read_line(PROMPT, history);
     }
     match line {
         Err(ReadlineError::Interrupted | ReadlineError::Eof) => Ok(None),

@@ -5,3 +5,5 @@ mod config;
 mod conversation;
 mod harness;
 mod processes;
+#[cfg(target_os = "linux")]
+mod terminal;
