@@ -36,6 +36,12 @@ pub async fn wait_for<T: Send + 'static>(
 pub fn discard_typed_ahead() {
     #[cfg(unix)]
     let _ = termios::tcflush(io::stdin(), termios::FlushArg::TCIFLUSH);
+    #[cfg(windows)]
+    #[expect(unsafe_code, reason = "it takes only a handle, and fails if that is no console")]
+    unsafe {
+        use std::os::windows::io::AsRawHandle;
+        windows_sys::Win32::System::Console::FlushConsoleInputBuffer(io::stdin().as_raw_handle());
+    }
 }
 
 /// A read cannot be called off. If SIGTERM ends the program during one, this turns echo back on.
