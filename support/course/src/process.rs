@@ -92,6 +92,13 @@ impl Process {
         Ok((status, output))
     }
 
+    /// Stops it, and waits until it is gone. Dropping it does not wait.
+    pub async fn stop(mut self) -> Result<()> {
+        let _ = self.child.start_kill();
+        self.child.inner_mut().wait().await?;
+        Ok(())
+    }
+
     /// The first URL on its stderr, or `None` if it ends without printing one.
     pub async fn url(&mut self) -> Option<String> {
         let first_url = |output: &Output| {

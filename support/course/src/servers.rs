@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use common::show::{self, PLAIN};
+use futures::future::try_join_all;
 use serde_json::json;
 use tokio::process::Command;
 
@@ -96,6 +97,7 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
     loop {
         // The terminal sends Ctrl-C to the chat too, where it may only stop an answer.
         if let Some(status) = common::until_ctrl_c(chat.wait()).await {
+            try_join_all(running.into_iter().map(Process::stop)).await?;
             return Ok(status?.success());
         }
     }
