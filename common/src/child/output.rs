@@ -66,10 +66,12 @@ fn parse(line: &[u8]) -> serde_json::Result<Box<ServerJsonRpcMessage>> {
     serde_json::from_slice(line).or_else(|error| {
         let starts = (1..line.len()).filter(|&at| line[at] == b'{').take(MOST_STARTS);
         let mut messages = starts.filter_map(|at| serde_json::from_slice(&line[at..]).ok());
-        // A request that no server sends is our own, which the server has logged.
-        let found = messages.find(|found: &ServerJsonRpcMessage| {
-            !matches!(found, JsonRpcMessage::Request(asked) if matches!(asked.request, ServerRequest::CustomRequest(_)))
-        });
-        found.map(Box::new).ok_or(error)
+        messages.find(|found| !is_our_request(found)).map(Box::new).ok_or(error)
     })
+}
+
+/// A request that no server sends is our own, which the server has logged.
+fn is_our_request(message: &ServerJsonRpcMessage) -> bool {
+    let JsonRpcMessage::Request(asked) = message else { return false };
+    matches!(asked.request, ServerRequest::CustomRequest(_))
 }
