@@ -6,7 +6,7 @@ use bmi_time::ServerTool;
 use common::{show, text};
 use rmcp::model::{JsonObject, Tool};
 
-use crate::target::Approved;
+use crate::connect::target::Approved;
 
 /// Whether a call that the model picked may run. `Err` ends the turn.
 pub async fn may_run(

@@ -13,9 +13,9 @@ use rmcp::model::{
 };
 
 use crate::approval;
+use crate::connect::target::{Approved, Target};
 use crate::connect::{Connection, connect};
 use crate::handler::Handler;
-use crate::target::{Approved, Target};
 
 pub struct Server {
     pub name: String,

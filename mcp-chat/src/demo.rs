@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::catalogue::Catalogue;
 use crate::chat::Chat;
 use crate::client::Servers;
-use crate::target::{Address, Approved, Target};
+use crate::connect::target::{Address, Approved, Target};
 
 pub async fn run(conversation: Conversation, options: &ClientOptions) -> Result<()> {
     show::title("Lesson 7: mcp-chat", "Lesson 3's loop, joined to any servers on any transport.");

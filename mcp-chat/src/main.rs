@@ -8,7 +8,7 @@ use bmi_time::client::ModelOptions;
 use calculator::Calculator;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use common::ClientOptions;
-use mcp_chat::{chat::Chat, client::Servers, commands, demo, target::ServerOptions};
+use mcp_chat::{chat::Chat, client::Servers, commands, connect::target::ServerOptions, demo};
 
 #[derive(Parser)]
 #[command(version, about)]

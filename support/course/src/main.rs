@@ -5,6 +5,7 @@ mod language;
 
 mod check;
 mod compile;
+mod config;
 mod dist;
 mod docs;
 mod exercise;
@@ -90,12 +91,9 @@ enum Command {
     /// Chat with the servers of lessons or of your exercises, or with any other
     Chat(servers::Chat),
     /// Print the entry that plugs a lesson's server into a desktop host or editor
-    Config { lesson: String },
+    Config(config::Config),
     /// Start a standalone project of your own
-    New {
-        /// The new folder, such as my-server or ../my-server
-        name: PathBuf,
-    },
+    New(new::New),
     /// Pack the programs, docs and licences into an archive for this platform
     Dist(dist::Dist),
     /// For authors: refresh the generated parts of the docs
@@ -137,8 +135,8 @@ async fn run(command: Command) -> Result<bool> {
         Command::Progress => learn::progress()?,
         Command::Grade { dir, names, csv } => grade::run(&dir, &names, csv).await?,
         Command::Chat(chat) => return servers::chat(chat).await,
-        Command::Config { lesson } => servers::config(&lesson).await?,
-        Command::New { name } => new::run(&name)?,
+        Command::Config(config) => config::run(config).await?,
+        Command::New(new) => new::run(new)?,
         Command::Dist(dist) => dist::run(dist).await?,
         Command::Docs(docs) => docs::run(docs).await?,
         Command::Verify { names } => return verify::run(&names).await,

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use common::show;
@@ -22,7 +22,14 @@ const FILES: [&str; 9] = [
     "tests/server.rs",
 ];
 
-pub fn run(folder: &Path) -> Result<()> {
+#[derive(clap::Args)]
+pub struct New {
+    /// The new folder, such as my-server or ../my-server
+    name: PathBuf,
+}
+
+pub fn run(New { name: folder }: New) -> Result<()> {
+    let folder = folder.as_path();
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     check_name(&name)?;
     let read = |path: &str| {

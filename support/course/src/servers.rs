@@ -4,9 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use common::show::{self, PLAIN};
+use common::show;
 use futures::future::try_join_all;
-use serde_json::json;
 use tokio::process::Command;
 
 use crate::check::{Verdict, fresh};
@@ -18,9 +17,9 @@ use crate::workbook::Workbook;
 use crate::workspace::{LESSONS, build_lesson, shown};
 
 /// Lesson 7 is a client.
-const SERVERS: &[&str] = LESSONS.split_at(6).0;
+pub const SERVERS: &[&str] = LESSONS.split_at(6).0;
 /// A lesson's server never uses the embedded model, which takes minutes to compile.
-const WITHOUT_MODEL: &[&str] = &["--no-default-features"];
+pub const WITHOUT_MODEL: &[&str] = &["--no-default-features"];
 
 #[derive(clap::Args)]
 pub struct Chat {
@@ -103,27 +102,8 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
     }
 }
 
-pub async fn config(typed: &str) -> Result<()> {
-    let Some(lesson) = lesson(typed) else {
-        bail!("{typed} is not a lesson with a server. Those are {}", SERVERS.join(", "));
-    };
-    let program = build_lesson(lesson, WITHOUT_MODEL).await?;
-    let entry = match http_path(lesson) {
-        Some(path) => {
-            show::note(format!(
-                "A host does not start this server. Keep it running: cargo run -p {lesson} -- server"
-            ));
-            let transport = if path == "/sse" { "sse" } else { "http" };
-            json!({ "type": transport, "url": format!("http://127.0.0.1:8000{path}") })
-        }
-        None => json!({ "command": program, "args": ["server"] }),
-    };
-    show::out(PLAIN, format!("{:#}", json!({ "mcpServers": { lesson: entry } })));
-    Ok(())
-}
-
 /// A shell completes a lesson's name with a slash, since it is a folder too.
-fn lesson(typed: &str) -> Option<&'static str> {
+pub fn lesson(typed: &str) -> Option<&'static str> {
     SERVERS.iter().copied().find(|lesson| *lesson == typed.trim_end_matches(['/', '\\']))
 }
 
@@ -140,7 +120,7 @@ fn own_exercise(typed: &str) -> Result<Option<&'static Exercise>> {
     Ok(exercise)
 }
 
-fn http_path(lesson: &str) -> Option<&'static str> {
+pub fn http_path(lesson: &str) -> Option<&'static str> {
     match lesson {
         "sse-demo" => Some("/sse"),
         "http-demo" => Some("/mcp"),

@@ -9,7 +9,7 @@ use common::{ServerCommand, secrets, show};
 use net::Token;
 use reqwest::{Url, header::HeaderMap};
 
-use crate::config;
+use super::config;
 
 #[derive(Clone)]
 pub struct Target {

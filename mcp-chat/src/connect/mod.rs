@@ -1,5 +1,8 @@
 //! Opens a connection over whichever transport a server uses.
 
+pub mod config;
+pub mod target;
+
 use anyhow::Result;
 use common::{ClientOptions, ServerCommand, secrets};
 use http_demo::HttpClient;
@@ -8,8 +11,8 @@ use rmcp::service::RunningService;
 use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient};
 use sse_demo::SseClient;
 
+use crate::connect::target::Address;
 use crate::handler::Handler;
-use crate::target::Address;
 
 /// The same type for every transport, which is why the rest of the program need not care.
 pub type Connection = RunningService<RoleClient, Handler>;

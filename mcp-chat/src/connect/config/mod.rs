@@ -12,7 +12,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::target::{Address, Approved, Target};
+use crate::connect::target::{Address, Approved, Target};
 use variables::Variables;
 
 const LARGEST_FILE: u64 = 10 << 20;

@@ -1,0 +1,1 @@
+//! A stdio transport that keeps every reply.
