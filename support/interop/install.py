@@ -22,7 +22,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
-PEERS = TARGET / "peers"
+PEERS = (TARGET / "peers").resolve()
 NODE = PEERS / "node/bin/node"
 NODE_MODULES = PEERS / "npm/node_modules"
 NAMES = ("mcp-1.6", "mcp-1.30", "mcp-2.4", "lint", "npm")
