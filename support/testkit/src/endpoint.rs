@@ -6,10 +6,16 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, thread};
 
+use serde_json::Value;
+
+use crate::request::text;
 use crate::{Reply, Request, strict};
 
 /// The key that [`Endpoint::configure`] sets. It must never show up in any output.
 pub const KEY: &str = "test-7f3a9c1e5b2d8046";
+
+/// How many tokens a model that thinks uses up before it answers.
+const THINKING_TOKENS: u64 = 1000;
 
 /// Stops listening when dropped.
 pub struct Endpoint {
@@ -121,10 +127,12 @@ impl State {
         self.requests.push(request.clone());
         let verdict = match request.path.split('?').next() {
             Some("/v1/chat/completions") => strict::check(&request.body),
-            Some("/v1/models") => Ok(()),
+            // The second is where Ollama tells the context size of a running model.
+            Some("/v1/models" | "/api/ps") => Ok(()),
             _ => return Reply::raw(404, "text/plain", "404 page not found"),
         };
         match verdict {
+            Ok(()) if thinks_past_the_limit(&request.body) => Reply::only_thinking(),
             Ok(()) => (self.script)(request),
             Err(reason) => {
                 self.refusals.push(reason.clone());
@@ -132,6 +140,17 @@ impl State {
             }
         }
     }
+}
+
+/// These models think unless they are told not to, and thinking counts against `max_tokens`.
+fn thinks_past_the_limit(body: &Value) -> bool {
+    let thinks = match text(&body["model"]) {
+        "deepseek-flash" => body["thinking"]["type"] != "disabled",
+        "qwen3.7-plus" => body["enable_thinking"] != false,
+        ollama if ollama.starts_with("qwen3:") => body["reasoning_effort"] != "none",
+        _ => false,
+    };
+    thinks && body["max_tokens"].as_u64().is_some_and(|limit| limit < THINKING_TOKENS)
 }
 
 /// A script that panics fails its own test; the record stays readable for the report.

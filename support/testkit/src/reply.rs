@@ -77,6 +77,11 @@ impl Reply {
         }
     }
 
+    /// The token limit was reached before the model had finished thinking.
+    pub(crate) fn only_thinking() -> Self {
+        Self::whole(json!({"content": "", "reasoning_content": "Let me think."}), "length")
+    }
+
     /// A complete stream of exactly these deltas.
     pub fn deltas(deltas: impl IntoIterator<Item = Value>, finish_reason: &str) -> Self {
         let mut body: String = deltas.into_iter().map(|delta| event(delta, None)).collect();
