@@ -5,6 +5,7 @@ mod connect;
 pub mod demo;
 pub mod listen;
 mod progress;
+pub mod router;
 pub mod server;
 mod sessions;
 mod transport;

@@ -12,6 +12,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Under the 5 s after which Python's and Node's servers close an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 const MAX_REDIRECTS: usize = 5;
+/// reqwest sends none, and some firewalls refuse a request without one.
+const USER_AGENT: &str = concat!("mcp-lessons/", env!("CARGO_PKG_VERSION"));
 
 /// Starts a client for requests to `url`'s origin. It trusts the system's certificates, uses
 /// the system's proxy unless `url` [`is_local`], and follows no redirect to another origin.
@@ -20,6 +22,7 @@ pub fn builder(url: &Url) -> ClientBuilder {
     #[allow(deprecated, reason = "`ring` has no post-quantum key exchange, but builds quickly")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let builder = reqwest::Client::builder()
+        .user_agent(USER_AGENT)
         .connect_timeout(CONNECT_TIMEOUT)
         .pool_idle_timeout(IDLE_TIMEOUT)
         .redirect(Policy::custom(same_origin_only));
@@ -42,6 +45,11 @@ pub fn parse_url(text: &str) -> anyhow::Result<Url> {
         "the URL must start with http:// or https://"
     );
     Ok(url)
+}
+
+/// `url` for a message. Its login, path and query are left out, because each can hold a key.
+pub fn origin(url: &Url) -> String {
+    url.origin().ascii_serialization()
 }
 
 /// `url` for a message: without its password and query, where keys hide.
