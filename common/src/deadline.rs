@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rmcp::model::{
     CancelledNotification, CancelledNotificationParam, ClientJsonRpcMessage, ClientNotification,
-    ClientRequest, ErrorCode, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerNotification,
+    ClientRequest, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerNotification,
 };
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleClient};
@@ -14,8 +14,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 const TO_START: Duration = Duration::from_secs(15);
 const TO_ANSWER: Duration = Duration::from_secs(60);
 
-/// Marks an error as made here, rather than sent by the server. It is never on the wire.
-pub(crate) const NO_ANSWER: ErrorCode = ErrorCode(-31000);
+pub(crate) use crate::NO_ANSWER;
 
 pub(crate) struct Deadline<T> {
     inner: T,

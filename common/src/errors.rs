@@ -2,12 +2,13 @@
 
 use std::error::Error;
 
+use output::translate;
 use rmcp::service::ClientInitializeError;
 use rmcp::{ErrorData, ServiceError};
 
-use crate::deadline::NO_ANSWER;
+use crate::NO_ANSWER;
 
-const SEE_WIRE: &str = "--wire shows it";
+const CLOSED: &str = "the server closed the connection before it answered: is it still running?";
 
 /// The error and its causes, with rmcp's wrappers put into plain words.
 pub fn describe(error: &anyhow::Error) -> String {
@@ -24,13 +25,13 @@ pub fn refusal(error: &ServiceError) -> Option<&ErrorData> {
 
 fn with_causes(error: &(dyn Error + 'static)) -> String {
     if let Some(plain) = in_plain_words(error) {
-        return plain;
+        return translate(&plain);
     }
     let message = error.to_string();
     match error.source().map(with_causes) {
         // Some errors already quote their cause.
-        Some(cause) if !message.contains(&cause) => format!("{message}: {cause}"),
-        _ => message,
+        Some(cause) if !message.contains(&cause) => format!("{}: {cause}", translate(&message)),
+        _ => translate(&message),
     }
 }
 
@@ -39,27 +40,28 @@ fn in_plain_words(error: &(dyn Error + 'static)) -> Option<String> {
         Some(ServiceError::McpError(error)) => return Some(protocol_error(error)),
         Some(ServiceError::TransportSend(error)) => return Some(with_causes(&*error.error)),
         Some(ServiceError::TransportClosed) => {
-            let gone = "the server closed the connection before it answered: is it still running?";
-            return Some(gone.to_owned());
+            return Some(CLOSED.into());
         }
         Some(ServiceError::UnexpectedResponse) => {
-            return Some(format!("the server's answer does not fit the request. {SEE_WIRE}"));
+            return Some("the server's answer does not fit the request. --wire shows it".into());
         }
         Some(ServiceError::ListPaginationExceeded { max_pages }) => {
-            let endless = format!("the server's list did not end within {max_pages} pages");
-            return Some(format!("{endless}: its last page must have no `nextCursor`"));
+            return Some(format!(
+                "the server's list did not end within {max_pages} pages: its last page must have no `nextCursor`"
+            ));
         }
         _ => {}
     }
     match error.downcast_ref()? {
         ClientInitializeError::JsonRpcError(error) => Some(protocol_error(error)),
+        ClientInitializeError::ConnectionClosed(_) => Some(CLOSED.into()),
         ClientInitializeError::TransportError { error, .. } => Some(with_causes(&*error.error)),
         ClientInitializeError::LegacyFallbackFailed { fallback, .. } => {
             Some(with_causes(&**fallback))
         }
-        ClientInitializeError::ExpectedInitResult(_) => {
-            Some(format!("the server's first answer is not the one that MCP asks for. {SEE_WIRE}"))
-        }
+        ClientInitializeError::ExpectedInitResult(_) => Some(
+            "the server's first answer is not the one that MCP asks for. --wire shows it".into(),
+        ),
         ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. } => {
             let versions: Vec<_> = server_supported.iter().map(|known| known.as_str()).collect();
             let versions = versions.join(", ");

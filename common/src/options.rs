@@ -7,7 +7,7 @@ use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVers
 use rmcp::transport::Transport;
 use rmcp::{ClientLifecycleMode, RoleClient};
 
-use crate::deadline::Deadline;
+use crate::timeout::{DEFAULT_TIMEOUT, Timeout};
 use crate::wire;
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -25,7 +25,7 @@ pub struct ClientOptions {
     #[arg(long, global = true, value_name = "VERSION", value_parser = known_version)]
     pub protocol: Option<ProtocolVersion>,
 
-    /// How long a server may stay silent [default: 15 to start, 60 for a request]
+    /// How long a server may stay silent [default: 60]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: Option<u32>,
 }
@@ -54,15 +54,31 @@ impl ClientOptions {
         }
     }
 
-    /// Adds the wire view and a deadline to the transport of the server called `name`.
+    /// `--protocol`: leaves both as they are, unless the flag names a version.
+    pub fn pin_protocol(
+        &self,
+        me: ClientConfig,
+        lifecycle: ClientLifecycleMode,
+    ) -> (ClientConfig, ClientLifecycleMode) {
+        match self.protocol.clone() {
+            None => (me, lifecycle),
+            Some(version) if version.has_initialize() => {
+                (me.with_protocol_version(version), ClientLifecycleMode::Initialize)
+            }
+            Some(version) => {
+                (me, ClientLifecycleMode::Discover { preferred_versions: vec![version] })
+            }
+        }
+    }
+
+    /// `--wire`, `--diagram` and `--timeout`, for the transport of the server called `name`.
     pub fn watch<T: Transport<RoleClient> + 'static>(
         &self,
         name: &str,
         transport: T,
     ) -> impl Transport<RoleClient, Error = T::Error> + use<T> {
-        let server = name.to_owned();
-        let explain = move |what: &str| format!("the server {server} {what}");
-        Deadline::new(wire::tap(name, transport), self.patience(), explain)
+        let limit = self.timeout.map(|seconds| Duration::from_secs(seconds.into()));
+        Timeout::new(wire::tap(name, transport), name, limit.unwrap_or(DEFAULT_TIMEOUT))
     }
 
     pub(crate) fn patience(&self) -> Option<Duration> {

@@ -1,80 +1,15 @@
-//! What a lesson prints. Colour appears only on a terminal, and every text is cleaned first,
-//! so nothing that a server or a model says can drive the terminal.
+//! A lesson's narration: its steps, what is sent, and what comes back.
 
-use std::fmt::{Display, Write as _};
-use std::io::{self, Write as _};
-use std::sync::OnceLock;
+use std::fmt::Display;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anstyle::AnsiColor;
-pub use anstyle::Style;
+pub use output::*;
 use rmcp::model::{CallToolResult, JsonObject, ServerPeerInfo, Tool};
 
-use crate::{secrets, text};
+use crate::text;
 
-pub const PLAIN: Style = Style::new();
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
-pub const CYAN: Style = AnsiColor::Cyan.on_default();
-pub const GREEN: Style = AnsiColor::Green.on_default();
-pub const YELLOW: Style = AnsiColor::Yellow.on_default();
-pub const RED: Style = AnsiColor::Red.on_default();
-
-/// `text` with secrets hidden and control characters spelled out as in JSON (`\u001b`).
-pub fn clean(text: &str) -> String {
-    let text = secrets::redact(text).replace("\r\n", "\n");
-    let mut cleaned = String::with_capacity(text.len());
-    for c in text.chars() {
-        let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders_text || c.is_control() && c != '\n' && c != '\t' {
-            let _ = write!(cleaned, "\\u{:04x}", u32::from(c));
-        } else {
-            cleaned.push(c);
-        }
-    }
-    cleaned
-}
-
-/// A line on stdout.
-pub fn out(style: Style, text: impl Display) {
-    keep_failure(anstream::stdout().write_all(styled(style, text).as_bytes()));
-}
-
-/// Text on stdout at once, with no line break added.
 pub fn print(text: &str) {
-    let mut stdout = io::stdout();
-    keep_failure(stdout.write_all(clean(text).as_bytes()).and_then(|()| stdout.flush()));
-}
-
-/// Why some output was lost. It fails the run, because a script must learn of a full disk.
-pub(crate) static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
-
-fn keep_failure(written: io::Result<()>) {
-    // A reader that has seen enough (`| head`) is no failure.
-    if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-        let _ = LOST_OUTPUT.set(error);
-    }
-}
-
-/// A line on stderr, where everything goes that is not the answer.
-pub fn aside(style: Style, text: impl Display) {
-    let _ = anstream::stderr().write_all(styled(style, text).as_bytes());
-}
-
-fn styled(style: Style, text: impl Display) -> String {
-    format!("{style}{}{style:#}\n", clean(&text.to_string()))
-}
-
-pub fn note(text: impl Display) {
-    aside(DIM, text);
-}
-
-pub fn warning(text: impl Display) {
-    aside(YELLOW, format_args!("warning: {text}"));
-}
-
-pub fn error(text: impl Display) {
-    aside(RED, format_args!("error: {text}"));
+    data(&clean(text));
 }
 
 /// Opens a lesson with its name and its idea.
@@ -86,13 +21,14 @@ pub fn title(name: &str, idea: &str) {
 /// Opens the next numbered step, with a line on what it is.
 pub fn step(name: impl Display, why: &str) {
     static STEPS: AtomicUsize = AtomicUsize::new(1);
-    out(BOLD, format_args!("\n{}. {name}", STEPS.fetch_add(1, Ordering::Relaxed)));
-    indented(DIM, "", why);
+    let number = STEPS.fetch_add(1, Ordering::Relaxed);
+    out_untranslated(BOLD, format_args!("\n{number}. {}", translate(&name.to_string())));
+    indented(DIM, "", translate(why));
 }
 
 /// A line inside a step.
 pub fn line(text: impl Display) {
-    indented(PLAIN, "", text);
+    indented(PLAIN, "", translate(&text.to_string()));
 }
 
 /// What the client asks.
@@ -107,13 +43,13 @@ pub fn received(text: impl Display) {
 
 /// A failure that the lesson goes on from.
 pub fn failed(text: impl Display) {
-    indented(YELLOW, "← ", text);
+    indented(YELLOW, "← ", translate(&text.to_string()));
 }
 
 fn indented(style: Style, arrow: &str, text: impl Display) {
     let indent = if arrow.is_empty() { "\n   " } else { "\n     " };
     let text = text.to_string();
-    out(style, format_args!("   {arrow}{}", text.trim_end().replace('\n', indent)));
+    out_untranslated(style, format_args!("   {arrow}{}", text.trim_end().replace('\n', indent)));
 }
 
 /// Two aligned columns inside a step.
@@ -122,7 +58,7 @@ pub fn table(rows: impl IntoIterator<Item = (String, String)>) {
     let widths = rows.iter().map(|(left, _)| left.chars().count());
     let width = widths.filter(|&width| width <= 40).max().unwrap_or(0);
     for (left, right) in rows {
-        line(format_args!("{left:width$}  {}", text::one_line(&right, 200)));
+        indented(PLAIN, "", format_args!("{left:width$}  {}", one_line(&right, 200)));
     }
 }
 
@@ -160,6 +96,6 @@ pub fn next(suggestions: &[(&str, &str)]) {
     let width = suggestions.iter().map(|(command, _)| command.len()).max();
     let width = width.unwrap_or(0);
     for (command, why) in suggestions {
-        line(format_args!("{command:width$}  # {why}"));
+        indented(PLAIN, "", format_args!("{command:width$}  # {}", translate(why)));
     }
 }

@@ -5,15 +5,15 @@ use rmcp::model::{
 };
 use serde_json::Value;
 
-use crate::secrets;
+pub use output::one_line;
 
 /// `hello-world 0.1.0, speaking MCP 2026-07-28`
 pub fn server(info: &ServerPeerInfo) -> String {
-    let name = match &info.server_info {
-        Some(server) => format!("{} {}", server.name, server.version),
-        None => "a server with no name".to_owned(),
-    };
-    format!("{}, speaking MCP {}", name.trim_end(), info.protocol_version)
+    let version = &info.protocol_version;
+    output::translate(&match &info.server_info {
+        Some(server) => format!("{} {}, speaking MCP {version}", server.name, server.version),
+        None => format!("a server with no name, speaking MCP {version}"),
+    })
 }
 
 /// `hello(text?)`: a tool's parameters, the optional ones marked.
@@ -74,17 +74,4 @@ pub fn resource(contents: &[ResourceContents]) -> String {
 fn not_text(kind: &str, base64: &str) -> String {
     let bytes = base64.trim_end_matches('=').len() * 3 / 4;
     format!("[{kind}, {bytes} bytes, not shown as text]")
-}
-
-/// `text` on one line of at most `limit` characters, without secrets.
-pub fn one_line(text: &str, limit: usize) -> String {
-    let text = secrets::redact(text);
-    let mut characters =
-        (text.split_whitespace()).flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
-    let mut line: String = characters.by_ref().take(limit).collect();
-    if characters.next().is_some() {
-        line.pop();
-        line.push('…');
-    }
-    line
 }

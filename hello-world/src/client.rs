@@ -1,9 +1,16 @@
 //! The client: start the server, see what it offers, call it, and close.
 
+use std::env;
+
 use anyhow::Result;
-use common::{ClientOptions, ServerCommand, show};
-use rmcp::model::{CallToolRequestParams, JsonObject};
-use rmcp::{ClientServiceExt, Peer, RoleClient, ServiceError, object};
+use common::{ClientOptions, show};
+use rmcp::model::{
+    CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation, JsonObject,
+    ProtocolVersion,
+};
+use rmcp::transport::TokioChildProcess;
+use rmcp::{ClientLifecycleMode, ClientServiceExt, Peer, RoleClient, ServiceError, object};
+use tokio::process::Command;
 
 pub async fn run(name: &str, a: f64, b: f64, options: &ClientOptions) -> Result<()> {
     show::title(
@@ -16,11 +23,25 @@ pub async fn run(name: &str, a: f64, b: f64, options: &ClientOptions) -> Result<
         "It is a child process. Its stdin and stdout are the transport.",
     );
     show::line("$ hello-world server");
-    let transport = ServerCommand::this_program(["server"])?.start(options)?;
+    let mut command = Command::new(env::current_exe()?);
+    // A child would inherit every variable, your keys included. It gets only these.
+    let variables = ["PATH", "HOME", "SYSTEMROOT", "RUST_LOG"].into_iter();
+    let variables = variables.filter_map(|name| Some((name, env::var_os(name)?)));
+    command.arg("server").env_clear().envs(variables);
+    let transport = TokioChildProcess::new(command)?;
 
     show::step("Connect", "The two sides agree on a version of the protocol.");
-    let me = options.identity("hello-world-client");
-    let client = me.serve_with_lifecycle(transport, options.lifecycle()).await?;
+    let me = Implementation::new("hello-world-client", env!("CARGO_PKG_VERSION"));
+    let me = ClientConfig::new(ClientCapabilities::default(), me);
+    // The current protocol, or the older one if the server knows no other.
+    let lifecycle = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::LATEST],
+        legacy_version: None,
+    };
+    // Optional: these two lines are the course's --protocol, --wire, --diagram and --timeout.
+    let (me, lifecycle) = options.pin_protocol(me, lifecycle);
+    let transport = options.watch("server", transport);
+    let client = me.serve_with_lifecycle(transport, lifecycle).await?;
     show::server(client.peer_info());
 
     show::step("List the tools", "Each has a name, a description and a schema for its arguments.");

@@ -4,8 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use common::{ClientOptions, OwnValues};
+use common::{ClientOptions, OwnValues, supervise};
 use hello_world::{HelloWorld, client};
+use lossless::lossless;
+use rmcp::{ServiceExt, transport::stdio_pipes};
 
 #[derive(Parser)]
 #[command(version, about, allow_negative_numbers = true)]
@@ -24,16 +26,27 @@ enum Command {
     Server,
 }
 
-fn main() -> ExitCode {
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
     let cli = Cli::parse();
-    common::run(&cli.options, async {
-        if let Some(Command::Server) = cli.command {
-            return common::serve_stdio(HelloWorld).await;
-        }
-        let own = OwnValues::sort(&cli.values)?;
-        let [a, b] = own.numbers.unwrap_or(["3", "2"]).map(finite);
-        client::run(own.word.unwrap_or("Ferris"), a?, b?, &cli.options).await
-    })
+    // `supervise` is optional: it adds logs, and shows an error as one message.
+    match cli.command {
+        Some(Command::Server) => supervise(&cli.options, serve()).await,
+        None => supervise(&cli.options, demo(&cli)).await,
+    }
+}
+
+async fn serve() -> Result<()> {
+    // `lossless` is optional: it keeps every reply when requests come in floods.
+    let server = HelloWorld.serve(lossless(stdio_pipes())).await?;
+    server.waiting().await?;
+    Ok(())
+}
+
+async fn demo(cli: &Cli) -> Result<()> {
+    let own = OwnValues::sort(&cli.values)?;
+    let [a, b] = own.numbers.unwrap_or(["3", "2"]).map(finite);
+    client::run(own.word.unwrap_or("Ferris"), a?, b?, &cli.options).await
 }
 
 /// Rust reads `1e999` as infinity, which JSON cannot carry.

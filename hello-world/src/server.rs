@@ -1,9 +1,7 @@
 //! The server: two functions, offered as tools.
 
-use std::sync::LazyLock;
-
-use rmcp::handler::server::{tool::ToolRouter, wrapper::Parameters};
-use rmcp::{ServerHandler, schemars, tool, tool_handler, tool_router};
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::{schemars, tool, tool_router};
 use serde::Deserialize;
 
 // A tool's arguments are a struct. It becomes the JSON Schema that clients see, and the
@@ -11,21 +9,21 @@ use serde::Deserialize;
 #[derive(Deserialize, schemars::JsonSchema)]
 pub struct Greeting {
     /// Who to greet. Leave it out to greet the world.
-    pub text: Option<String>,
+    text: Option<String>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
 pub struct Numbers {
     /// The first number.
-    pub a: f64,
+    a: f64,
     /// The second number.
-    pub b: f64,
+    b: f64,
 }
 
 #[derive(Clone)]
 pub struct HelloWorld;
 
-#[tool_router(vis = "pub")]
+#[tool_router(server_handler)]
 impl HelloWorld {
     /// Say hello to someone, or to the world.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
@@ -44,9 +42,3 @@ impl HelloWorld {
         Ok(sum.to_string())
     }
 }
-
-// The table from tool names to functions. Left to itself, rmcp rebuilds it for every call.
-static TOOLS: LazyLock<ToolRouter<HelloWorld>> = LazyLock::new(HelloWorld::tool_router);
-
-#[tool_handler(name = "hello-world", router = TOOLS)]
-impl ServerHandler for HelloWorld {}

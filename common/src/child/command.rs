@@ -9,10 +9,10 @@ use rmcp::service::{ClientInitializeError, RunningService};
 use rmcp::transport::Transport;
 use rmcp::{ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient};
 
-use super::minimal_environment;
 use super::nudge::Nudge;
 use super::process::Process;
 use crate::deadline::Deadline;
+use crate::minimal_environment;
 use crate::{ClientOptions, secrets, wire};
 
 /// Windows has a `python3` that only opens its app store.

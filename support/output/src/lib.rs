@@ -1,1 +1,12 @@
-//! The one way to the screen.
+//! The one way to the screen. It knows no MCP.
+//!
+//! What we say is translated, has our own credentials hidden, and cannot drive the terminal.
+//! [`data`] is for answers and results, which are never rewritten.
+
+mod language;
+mod print;
+pub mod secrets;
+pub mod wire;
+
+pub use language::{is_chinese, translate, use_english};
+pub use print::*;

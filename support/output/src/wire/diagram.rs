@@ -7,7 +7,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, bail};
 
 use super::Direction;
-use crate::{show, text};
+use crate::{clean, note, one_line};
 
 const FIRST_LINE: &str = "<!-- Written by --diagram. The next run overwrites this file. -->";
 /// Mermaid refuses to draw a source of more than 50,000 characters.
@@ -48,7 +48,7 @@ impl Diagram {
 
     pub fn save(&self) -> Result<()> {
         self.write()?;
-        show::note(format_args!("The diagram is in {}", self.path.display()));
+        note(format_args!("The diagram is in {}", self.path.display()));
         Ok(())
     }
 
@@ -78,7 +78,7 @@ impl Diagram {
 
 /// Spells out whatever Mermaid, Markdown or HTML could take for syntax.
 fn as_text(label: &str) -> String {
-    let label = show::clean(&text::one_line(label, LONGEST_LABEL));
+    let label = clean(&one_line(label, LONGEST_LABEL));
     // Mermaid gives a colon a meaning only after these words.
     let plain_colon =
         !["wrap", "style", "classdef"].iter().any(|w| label.to_lowercase().contains(w));

@@ -14,14 +14,12 @@ use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::deadline::answered_id;
-
 const MOST_IN_PROGRESS: usize = 128;
 /// When nothing has moved for this long, further requests are refused. Waiting longer could
 /// be for ever: the cancellation or answer that frees a place may be next in the pipe.
 const STUCK_AFTER: Duration = Duration::from_secs(2);
 
-pub struct Paced<T> {
+pub struct Backpressure<T> {
     inner: T,
     in_progress: HashSet<RequestId>,
     /// A request that waits for a place.
@@ -33,7 +31,7 @@ pub struct Paced<T> {
     input_ended: bool,
 }
 
-impl<T: Transport<RoleServer>> Paced<T> {
+impl<T: Transport<RoleServer>> Backpressure<T> {
     pub fn new(inner: T) -> Self {
         Self {
             inner,
@@ -71,7 +69,7 @@ impl<T: Transport<RoleServer>> Paced<T> {
     }
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Paced<T> {
+impl<T: Transport<RoleServer>> Transport<RoleServer> for Backpressure<T> {
     type Error = T::Error;
 
     fn send(
@@ -132,5 +130,13 @@ fn cancelled_id(message: &ClientJsonRpcMessage) -> Option<&RequestId> {
             _ => None,
         },
         _ => None,
+    }
+}
+
+fn answered_id<Req, Res, Not>(message: &JsonRpcMessage<Req, Res, Not>) -> Option<&RequestId> {
+    match message {
+        JsonRpcMessage::Response(response) => Some(&response.id),
+        JsonRpcMessage::Error(error) => error.id.as_ref(),
+        JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
     }
 }

@@ -1,79 +1,20 @@
-//! `--wire` and `--diagram`: every message of the run, as it passes. Like a log, there is
-//! one for the whole process.
+//! `--wire` and `--diagram` for MCP: a transport wrapper that records each message.
 
-mod diagram;
-
-use std::sync::{Mutex, OnceLock, PoisonError};
-
-use anyhow::Result;
+use output::wire::{Direction, is_recorded};
+pub use output::wire::{from_model, is_printed, to_model};
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::deadline::NO_ANSWER;
-use crate::{ClientOptions, show, text};
-use diagram::Diagram;
+use crate::supervise::OpenConnection;
+use crate::{NO_ANSWER, text};
 
-struct Wire {
-    print: bool,
-    diagram: Option<Mutex<Diagram>>,
-}
-
-static WIRE: OnceLock<Wire> = OnceLock::new();
-
-#[derive(Clone, Copy, PartialEq)]
-enum Direction {
-    Sent,
-    Received,
-}
-
-pub(crate) fn start(options: &ClientOptions) -> Result<()> {
-    let diagram = options.diagram.as_deref().map(Diagram::new).transpose()?;
-    if options.wire || diagram.is_some() {
-        WIRE.get_or_init(|| Wire { print: options.wire, diagram: diagram.map(Mutex::new) });
-    }
-    Ok(())
-}
-
-pub(crate) fn finish() -> Result<()> {
-    match WIRE.get().and_then(|wire| wire.diagram.as_ref()) {
-        Some(diagram) => diagram.lock().unwrap_or_else(PoisonError::into_inner).save(),
-        None => Ok(()),
-    }
-}
-
-/// Whether messages are being printed, so that a spinner would be in their way.
-pub fn is_printed() -> bool {
-    WIRE.get().is_some_and(|wire| wire.print)
-}
-
-/// Records a request to the model. `label` is its arrow in the diagram.
-pub fn to_model(label: &str, request: &impl Serialize) {
-    record(Direction::Sent, "model", request, |_| label.to_owned());
-}
-
-/// Records the model's reply. `label` is its arrow in the diagram.
-pub fn from_model(label: &str, reply: &impl Serialize) {
-    record(Direction::Received, "model", reply, |_| label.to_owned());
-}
-
-fn record(
-    direction: Direction,
-    peer: &str,
-    message: &impl Serialize,
-    label: impl FnOnce(&Value) -> String,
-) {
-    let Some(wire) = WIRE.get() else { return };
-    let json = serde_json::to_value(message).unwrap_or_default();
-    if wire.print {
-        let arrow = if direction == Direction::Sent { '→' } else { '←' };
-        show::note(format_args!("client {arrow} {peer}  {json}"));
-    }
-    if let Some(diagram) = &wire.diagram {
-        let mut diagram = diagram.lock().unwrap_or_else(PoisonError::into_inner);
-        diagram.add(direction, peer, &label(&json));
+fn record(direction: Direction, server: &str, message: &impl Serialize) {
+    if is_recorded() {
+        let message = serde_json::to_value(message).unwrap_or_default();
+        output::wire::record(direction, server, &summary(&message), &message);
     }
 }
 
@@ -109,12 +50,13 @@ fn summary(message: &Value) -> String {
 
 /// Wraps the transport of the server called `name`, so that its messages are recorded.
 pub fn tap<T: Transport<RoleClient>>(name: &str, transport: T) -> Tap<T> {
-    Tap { server: name.to_owned(), inner: transport }
+    Tap { server: name.to_owned(), inner: transport, _open: OpenConnection::new() }
 }
 
 pub struct Tap<T> {
     server: String,
     inner: T,
+    _open: OpenConnection,
 }
 
 impl<T: Transport<RoleClient>> Transport<RoleClient> for Tap<T> {
@@ -124,14 +66,14 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tap<T> {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
-        record(Direction::Sent, &self.server, &message, summary);
+        record(Direction::Sent, &self.server, &message);
         self.inner.send(message)
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         let message = self.inner.receive().await?;
         if !matches!(&message, ServerJsonRpcMessage::Error(ours) if ours.error.code == NO_ANSWER) {
-            record(Direction::Received, &self.server, &message, summary);
+            record(Direction::Received, &self.server, &message);
         }
         Some(message)
     }

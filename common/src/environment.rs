@@ -6,7 +6,7 @@ use std::ffi::OsString;
 #[rustfmt::skip]
 const PASSED_ON: &[&str] = &[
     "HOME", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER",
-    "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH",
+    "COURSE_LANG", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "XDG_DATA_HOME",
     "SSL_CERT_DIR", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
     // Toolchains
     "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "RUST_BACKTRACE", "RUST_LOG",
