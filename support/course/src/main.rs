@@ -90,7 +90,7 @@ enum Command {
     },
     /// Chat with the servers of lessons or of your exercises, or with any other
     Chat(servers::Chat),
-    /// Print the entry that plugs a lesson's server into a desktop host or editor
+    /// Print the entry that plugs a server into a desktop host or editor
     Config(config::Config),
     /// Start a standalone project of your own
     New(new::New),
