@@ -31,7 +31,7 @@ impl Input {
             }
         }
         // As in a shell script, a piped chat ends with the status of its last line.
-        ensure!(keyboard::is_there() || !last_failed, "the last line of input failed");
+        ensure!(keyboard::is_terminal() || !last_failed, "the last line of input failed");
         Ok(())
     }
 
@@ -39,7 +39,7 @@ impl Input {
     async fn next(&mut self) -> Result<Option<String>> {
         loop {
             let history = self.history.clone();
-            let read = move || if keyboard::is_there() { typed(&history) } else { piped() };
+            let read = move || if keyboard::is_terminal() { typed(&history) } else { piped() };
             let Some(line) = keyboard::wait_for(read).await?? else {
                 return Ok(None);
             };
@@ -50,7 +50,7 @@ impl Input {
             if line.is_empty() {
                 continue;
             }
-            if keyboard::is_there() {
+            if keyboard::is_terminal() {
                 self.history.push(line.to_owned());
             } else {
                 show::aside(show::BOLD, format_args!("{PROMPT}{line}"));
@@ -61,11 +61,11 @@ impl Input {
 }
 
 fn typed(history: &[String]) -> Result<Option<String>> {
-    let mut line = keyboard::read_line(PROMPT, history);
+    let mut line = keyboard::read_line(PROMPT, "", history);
     // The first Ctrl-C may have been meant for an answer that had just ended.
     if let Err(ReadlineError::Interrupted) = line {
         show::note("Press Ctrl-C again, or type /bye, to leave.");
-        line = keyboard::read_line(PROMPT, history);
+        line = keyboard::read_line(PROMPT, "", history);
     }
     match line {
         Err(ReadlineError::Interrupted | ReadlineError::Eof) => Ok(None),

@@ -8,19 +8,21 @@ use rustyline::error::ReadlineError;
 use rustyline::{Behavior, Config, DefaultEditor};
 
 /// Whether a person is typing.
-pub fn is_there() -> bool {
+pub fn is_terminal() -> bool {
     io::stdin().is_terminal()
 }
 
+pub use is_terminal as is_there;
+
 /// Blocks until a line is typed. Ctrl-C is `Interrupted`, and Ctrl-D is `Eof`.
-pub fn read_line(prompt: &str, history: &[String]) -> Result<String, ReadlineError> {
+pub fn read_line(prompt: &str, draft: &str, history: &[String]) -> Result<String, ReadlineError> {
     // A new editor for each line, because one that is kept would also keep Ctrl-C to itself.
     let config = Config::builder().behavior(Behavior::PreferTerm).build();
     let mut editor = DefaultEditor::with_config(config)?;
     for line in history {
         editor.add_history_entry(line)?;
     }
-    editor.readline(prompt)
+    editor.readline_with_initial(prompt, (draft, ""))
 }
 
 /// Runs `read` on a thread of its own, so that servers are still listened to in the meantime.
@@ -44,7 +46,7 @@ pub fn discard_typed_ahead() {
     }
 }
 
-/// A read cannot be called off. If SIGTERM ends the program during one, this turns echo back on.
+/// A read cannot be cancelled. If SIGTERM ends the program during one, this turns echo back on.
 #[cfg(unix)]
 struct Restore(termios::Termios);
 
