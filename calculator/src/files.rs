@@ -3,6 +3,7 @@
 
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Context;
 use cap_std::fs::Dir;
@@ -11,20 +12,20 @@ const LARGEST_FILE: u64 = 1 << 20;
 const README: &str =
     "This file is built in. To share real files, start the server with --root DIR.";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Files {
     /// A `Dir` opens nothing outside itself, whatever `..` or symbolic link a path holds.
-    root: Option<Dir>,
+    root: Option<Arc<Dir>>,
 }
 
 impl Files {
     pub fn under(root: &Path) -> anyhow::Result<Self> {
         let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority())
             .with_context(|| format!("--root: cannot open the folder {}", root.display()))?;
-        Ok(Self { root: Some(dir) })
+        Ok(Self { root: Some(dir.into()) })
     }
 
-    pub(crate) fn read(&self, folder: &str, filename: &str) -> Result<String, String> {
+    pub fn read(&self, folder: &str, filename: &str) -> Result<String, String> {
         match &self.root {
             Some(root) => read_text(root, folder, filename).map_err(|error| error.to_string()),
             None if (folder, filename) == ("docs", "readme.txt") => Ok(README.to_owned()),

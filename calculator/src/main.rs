@@ -2,25 +2,19 @@
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use calculator::{Calculator, Files, client};
 use clap::{Parser, Subcommand};
-use common::{ClientOptions, OwnValues, ServerCommand};
-
-const SAMPLE_URIS: &[&str] = &[
-    "math://pi",
-    "greeting://张三",
-    "user://1",
-    "docs://api/v2",
-    "product://books/42",
-    "file://docs/readme.txt",
-];
+use common::{ClientOptions, OwnValues, supervise};
+use lossless::lossless;
+use rmcp::{ServiceExt, transport::stdio_pipes};
 
 #[derive(Parser)]
 #[command(version, about, allow_negative_numbers = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Two numbers, a URI to read, or both [default: 0.1 0.2 and a URI of each kind]
+    /// Two numbers, a URI to read, or both [default: the whole lesson]
     values: Vec<String>,
     /// Share this folder's text files as file://{folder}/{filename}
     #[arg(long, global = true, value_name = "DIR")]
@@ -35,18 +29,26 @@ enum Command {
     Server,
 }
 
-fn main() -> ExitCode {
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
     let cli = Cli::parse();
-    common::run(&cli.options, async {
-        let files = cli.root.as_ref().map(|root| Files::under(root.as_ref()));
-        let files = files.transpose()?.unwrap_or_default();
-        if let Some(Command::Server) = cli.command {
-            return common::serve_stdio(Calculator { files }).await;
-        }
-        let mut server = ServerCommand::this_program(["server"])?;
-        server.args.extend(cli.root.iter().map(|root| format!("--root={root}")));
-        let own = OwnValues::sort(&cli.values)?;
-        let uris = if own.word.is_some() { own.word.as_slice() } else { SAMPLE_URIS };
-        client::run(server, own.numbers.unwrap_or(["0.1", "0.2"]), uris, &cli.options).await
-    })
+    supervise(&cli.options, run(&cli)).await
+}
+
+async fn run(cli: &Cli) -> Result<()> {
+    let root = cli.root.as_deref();
+    let files = root.map(|root| Files::under(root.as_ref())).transpose()?.unwrap_or_default();
+    if let Some(Command::Server) = cli.command {
+        Calculator { files }.serve(lossless(stdio_pipes())).await?.waiting().await?;
+        return Ok(());
+    }
+    let own = OwnValues::sort(&cli.values)?;
+    let client = client::connect(root, &cli.options).await?;
+    if cli.values.is_empty() {
+        client::tour(&client).await?;
+    } else {
+        client::try_values(&client, own).await?;
+    }
+    client.cancel().await?;
+    Ok(())
 }

@@ -9,8 +9,8 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::Value;
 
-/// From here on a double skips whole numbers, so the one that arrives may not be the one sent.
-const LAST_EXACT_DOUBLE: f64 = ((1_u64 << 53) - 1) as f64;
+/// A JSON number arrives as a double. With more digits than this, it may not be the one sent.
+const DIGITS_OF_A_DOUBLE: usize = f64::DIGITS as usize;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 #[serde(try_from = "Value")]
@@ -71,7 +71,7 @@ impl Number {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let shown = common::text::one_line(text, 60);
+        let shown = format!("{text:.60}");
         if text.parse::<f64>().is_err() || !text.contains(|c: char| c.is_ascii_digit()) {
             return Err(format!("\"{shown}\" is not a number: write one like 3, -0.5 or 1e6"));
         }
@@ -90,6 +90,12 @@ fn shift(digits: i128, zeros: i64) -> Option<i128> {
     digits.checked_mul(10_i128.checked_pow(zeros.try_into().ok()?)?)
 }
 
+fn may_be_rounded(double: &serde_json::Number) -> bool {
+    // Rust writes a double with no exponent, and with no more digits than it needs.
+    let written = double.as_f64().unwrap_or_default().to_string();
+    written.trim_start_matches(['-', '0', '.']).replace('.', "").len() > DIGITS_OF_A_DOUBLE
+}
+
 fn does_not_fit(what: &str) -> String {
     format!("{what} is too large, or has too many decimal places, to hold exactly (28 digits)")
 }
@@ -99,13 +105,10 @@ impl TryFrom<Value> for Number {
 
     fn try_from(value: Value) -> Result<Self, String> {
         match value {
-            Value::Number(n)
-                if n.is_f64() && n.as_f64().is_some_and(|n| n.abs() > LAST_EXACT_DOUBLE) =>
-            {
-                Err(format!(
-                    "{n} is too large to be exact as a JSON number: send its digits as a string"
-                ))
-            }
+            Value::Number(n) if n.is_f64() && may_be_rounded(&n) => Err(format!(
+                "{n} may have been rounded on its way here, as a JSON number keeps only \
+                 {DIGITS_OF_A_DOUBLE} digits: send it as a string"
+            )),
             // Models often put a number in quotes.
             Value::String(text) => Self::parse(text.trim()),
             other => Self::parse(&other.to_string()),

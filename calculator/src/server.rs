@@ -9,12 +9,15 @@ use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, schemars};
 use rmcp::{prompt, prompt_handler, prompt_router, tool, tool_handler, tool_router};
 use serde::Deserialize;
+use serde_json::json;
 
-use crate::{Files, number::Number, resources};
+use crate::files::Files;
+use crate::number::Number;
+use crate::resources::{self, API_DOCS, PI, TEMPLATES, TEXT};
 
 #[derive(Deserialize, schemars::JsonSchema)]
 struct Operands {
-    /// The first number.
+    /// The first number. Put it in quotes if it has more than 15 digits.
     a: Number,
     /// The second number.
     b: Number,
@@ -26,7 +29,7 @@ struct Problem {
     problem: String,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Calculator {
     pub files: Files,
 }
@@ -83,6 +86,7 @@ impl Calculator {
     }
 }
 
+// Left to itself, rmcp builds the table of tools again for every call.
 static TOOLS: LazyLock<ToolRouter<Calculator>> = LazyLock::new(Calculator::tool_router);
 
 // rmcp has no macro for resources, so their methods are written out. `Err(ErrorData)` is a
@@ -98,8 +102,10 @@ impl ServerHandler for Calculator {
             .enable_prompts()
             .enable_completions()
             .build();
-        ServerConfig::new(capabilities)
-            .with_server_info(Implementation::new("calculator", env!("CARGO_PKG_VERSION")))
+        ServerConfig::new(capabilities).with_server_info(Implementation::new(
+            env!("CARGO_PKG_NAME"),
+            env!("CARGO_PKG_VERSION"),
+        ))
     }
 
     async fn list_resources(
@@ -107,7 +113,11 @@ impl ServerHandler for Calculator {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        Ok(ListResourcesResult::with_all_items(resources::fixed()))
+        // A fixed resource has a whole URI, which a client can read as it is.
+        let pi = Resource::new(PI, "pi")
+            .with_description("The ratio of a circle's circumference to its diameter.")
+            .with_mime_type(TEXT);
+        Ok(ListResourcesResult::with_all_items(vec![pi]))
     }
 
     async fn list_resource_templates(
@@ -115,7 +125,10 @@ impl ServerHandler for Calculator {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        Ok(ListResourceTemplatesResult::with_all_items(resources::templates()))
+        let templates = TEMPLATES.map(|(uri, name, mime_type, description)| {
+            ResourceTemplate::new(uri, name).with_description(description).with_mime_type(mime_type)
+        });
+        Ok(ListResourceTemplatesResult::with_all_items(templates.into()))
     }
 
     async fn read_resource(
@@ -123,7 +136,11 @@ impl ServerHandler for Calculator {
         request: ReadResourceRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let contents = resources::read(&request.uri, &self.files)?;
+        let uri = request.uri;
+        let contents = resources::read(&uri, &self.files).map_err(|why| {
+            let message = format!("cannot read {uri}: {why}");
+            ErrorData::resource_not_found(message, Some(json!({ "uri": uri })))
+        })?;
         Ok(ReadResourceResult::new(vec![contents]).into())
     }
 
@@ -133,7 +150,11 @@ impl ServerHandler for Calculator {
         _: RequestContext<RoleServer>,
     ) -> Result<CompleteResult, ErrorData> {
         let mut completion = CompletionInfo::default();
-        completion.values = resources::complete(&request.r#ref, &request.argument);
+        let typed = &request.argument;
+        if request.r#ref.as_resource_uri() == Some(API_DOCS) && typed.name == "version" {
+            completion.values = vec!["v1".into(), "v2".into()];
+            completion.values.retain(|version| version.starts_with(&typed.value));
+        }
         Ok(CompleteResult::new(completion))
     }
 }

@@ -3,9 +3,10 @@
 mod arithmetic;
 mod resources;
 
-use common::{ClientOptions, ServerCommand};
+use common::ClientOptions;
 use rmcp::model::{ClientConfig, ProtocolVersion};
-use rmcp::{RoleClient, service::RunningService};
+use rmcp::transport::TokioChildProcess;
+use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient, service::RunningService};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_calculator");
 
@@ -13,8 +14,12 @@ type Client = RunningService<RoleClient, ClientConfig>;
 
 async fn connect_with(args: &[&str], protocol: Option<ProtocolVersion>) -> Client {
     let options = ClientOptions { protocol, ..ClientOptions::default() };
-    let server = ServerCommand::new(PROGRAM, ["server"].iter().chain(args).copied());
-    server.connect(options.identity("test"), &options).await.unwrap()
+    let mut server = tokio::process::Command::new(PROGRAM);
+    server.arg("server").args(args);
+    let current =
+        ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
+    let (me, lifecycle) = options.pin_protocol(ClientConfig::default(), current);
+    me.serve_with_lifecycle(TokioChildProcess::new(server).unwrap(), lifecycle).await.unwrap()
 }
 
 async fn connect() -> Client {
@@ -41,4 +46,5 @@ fn the_demo_shows_everything_and_takes_own_values() {
     }
     let shown = demo(&["9007199254740993", "-1", "user://2"]);
     assert!(shown.contains("← 9007199254740994\n") && shown.contains("Bob"), "{shown}");
+    assert_eq!(demo(&["greeting://Ada"]), "   → greeting://Ada\n   ← Hello, Ada!\n");
 }
