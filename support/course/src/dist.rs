@@ -12,6 +12,11 @@ use tokio::process::Command;
 
 use crate::workspace::{self, LESSONS};
 
+/// A Windows program needs this library, unless the C runtime is linked into it.
+const C_RUNTIME: &str = "VCRUNTIME140.dll";
+const LINK_C_RUNTIME: &str =
+    r#"target.'cfg(target_env = "msvc")'.rustflags = ["-C", "target-feature=+crt-static"]"#;
+
 #[derive(clap::Args)]
 pub struct Dist {
     /// Pack the programs in this folder, instead of making a release build
@@ -34,9 +39,14 @@ pub async fn run(Dist { programs, out }: Dist) -> Result<()> {
     let name = format!("mcp-lessons-{}-{OS}-{ARCH}", env!("CARGO_PKG_VERSION"));
     let top = staging.path().join(&name);
 
-    for lesson in LESSONS {
+    for lesson in LESSONS.iter() {
         let file = format!("{lesson}{EXE_SUFFIX}");
         copy(&programs.join(&file), &top.join("bin").join(&file))?;
+        ensure!(
+            !String::from_utf8_lossy(&fs::read(programs.join(&file))?).contains(C_RUNTIME),
+            "{file} needs {C_RUNTIME}, which Windows does not come with. \
+             Add `-C target-feature=+crt-static` to RUSTFLAGS, and build it again"
+        );
     }
     for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT", ".env.example"] {
         copy_with_linked_files(Path::new(file), &top)?;
@@ -56,7 +66,7 @@ pub async fn run(Dist { programs, out }: Dist) -> Result<()> {
 
 /// One build for all the lessons, so that each library is compiled once.
 async fn release_build() -> Result<PathBuf> {
-    let mut flags = vec!["--release", "--locked"];
+    let mut flags = vec!["--release", "--locked", "--config", LINK_C_RUNTIME];
     flags.extend(LESSONS[1..].iter().flat_map(|lesson| ["-p", lesson]));
     let mut program = workspace::build_lesson(LESSONS[0], &flags).await?;
     program.pop();

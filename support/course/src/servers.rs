@@ -1,10 +1,9 @@
-//! Puts the course's servers to use: in a chat, or in another program's settings.
+//! `cargo course chat`: starts the servers of lessons and exercises, and a chat with them.
 
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use common::show;
 use futures::future::try_join_all;
 use tokio::process::Command;
 
@@ -14,12 +13,7 @@ use crate::exercise::{self, Exercise, Kind};
 use crate::learn;
 use crate::process::{self, Process};
 use crate::workbook::Workbook;
-use crate::workspace::{LESSONS, build_lesson, shown};
-
-/// Lesson 7 is a client.
-pub const SERVERS: &[&str] = LESSONS.split_at(6).0;
-/// A lesson's server never uses the embedded model, which takes minutes to compile.
-pub const WITHOUT_MODEL: &[&str] = &["--no-default-features"];
+use crate::workspace::{LessonServer, Transport, WITHOUT_MODEL, build_lesson, shown};
 
 #[derive(clap::Args)]
 pub struct Chat {
@@ -40,7 +34,7 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
 
     if let ([], [.., flag, last]) = (targets, &flags[..])
         && !["--server", "--trust"].contains(&flag.as_str())
-        && (lesson(last).is_some() || own_exercise(last)?.is_some())
+        && (LessonServer::find(last).is_ok() || own_exercise(last)?.is_some())
     {
         bail!("servers come before flags: `cargo course chat {last} FLAGS`");
     }
@@ -49,11 +43,12 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
     let (mut running, mut programs) = (Vec::new(), Vec::new());
     let (mut arguments, mut token) = (vec!["chat".to_owned()], None);
     for target in targets {
-        let (program, words, over_http): (_, &[&str], _) = if let Some(lesson) = lesson(target) {
-            let program = build_lesson(lesson, WITHOUT_MODEL).await?;
-            match http_path(lesson) {
-                Some(_) => (program, &["server", "--port", "0"], true),
-                None => (program, &["server"], false),
+        let lesson = LessonServer::find(target).ok();
+        let (program, words, over_http): (_, &[&str], _) = if let Some(lesson) = lesson {
+            let program = build_lesson(lesson.name, WITHOUT_MODEL).await?;
+            match lesson.transport {
+                Transport::Stdio => (program, &["server"], false),
+                _ => (program, &["server", "--port", "0"], true),
             }
         } else if let Some(exercise) = own_exercise(target)? {
             let workbook = Workbook::open()?;
@@ -77,7 +72,7 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
         let address = if over_http {
             let mut command = process::command(program);
             command.args(words);
-            if lesson(target).is_none() {
+            if lesson.is_none() {
                 // One exercise will not start without a token, and the others ignore it.
                 let token =
                     token.get_or_insert_with(|| (0..6).map(|_| fresh::word()).collect::<String>());
@@ -87,7 +82,9 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
         } else {
             command_line(&program, words)?
         };
-        arguments.extend(["--trust".to_owned(), address]);
+        // The tools of `todo` change the learner's real list, so each call needs approval.
+        let keeps_data = lesson.is_some_and(|lesson| lesson.name == "todo");
+        arguments.extend([if keeps_data { "--server" } else { "--trust" }.to_owned(), address]);
     }
 
     let mut command = Command::new(build_lesson("mcp-chat", features).await?);
@@ -102,11 +99,6 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
     }
 }
 
-/// A shell completes a lesson's name with a slash, since it is a folder too.
-pub fn lesson(typed: &str) -> Option<&'static str> {
-    SERVERS.iter().copied().find(|lesson| *lesson == typed.trim_end_matches(['/', '\\']))
-}
-
 fn own_exercise(typed: &str) -> Result<Option<&'static Exercise>> {
     // `two-tools.py` and `http://host/two-tools` are other people's servers.
     let could_be = !typed.contains(['.', '/', '\\']) || typed.ends_with(".rs");
@@ -118,14 +110,6 @@ fn own_exercise(typed: &str) -> Result<Option<&'static Exercise>> {
         ));
     }
     Ok(exercise)
-}
-
-pub fn http_path(lesson: &str) -> Option<&'static str> {
-    match lesson {
-        "sse-demo" => Some("/sse"),
-        "http-demo" => Some("/mcp"),
-        _ => None,
-    }
 }
 
 async fn url(name: &str, server: &mut Process) -> Result<String> {

@@ -1,7 +1,9 @@
 //! `cargo course docs`: fills in what stands between `<!-- docs: … -->` and `<!-- /docs -->`
 //! in the pages, from the source and from real runs. CONTRIBUTING.md lists the directives.
 
+mod markdown;
 mod picture;
+mod position;
 mod runs;
 mod select;
 
@@ -13,7 +15,8 @@ use common::show;
 
 use crate::exercise;
 use crate::workspace::{root, shown};
-use runs::Runs;
+use markdown::Excerpt;
+use runs::{Request, Runs};
 
 const OPEN: &str = "<!-- docs: ";
 const CLOSE: &str = "<!-- /docs -->";
@@ -85,7 +88,7 @@ pub async fn run(Docs { check, with_model, programs, mut pages }: Docs) -> Resul
 async fn generate(directive: &str, page: &Path, runs: &mut Runs) -> Result<Option<String>> {
     let parts: Vec<_> = directive.split(" | ").collect();
     let ((kind, subject), ends) = (parts[0].split_once(' ').unwrap_or_default(), &parts[1..]);
-    let chinese = page.to_string_lossy().contains("zh-CN");
+    let chinese = page.ends_with("README.zh-CN.md") || page.with_file_name("").ends_with("zh-CN");
     let up = if page.with_file_name("Cargo.toml").exists() { "" } else { "../../" };
     let read = |file: &str| fs::read_to_string(root().join(file)).context("cannot read that file");
 
@@ -94,6 +97,7 @@ async fn generate(directive: &str, page: &Path, runs: &mut Runs) -> Result<Optio
             let (language, code) = match subject.rsplit('.').next() {
                 Some("rs") => ("rust", select::items(&read(subject)?, ends)?),
                 Some("py") => ("python", select::lines(&read(subject)?, ends)?),
+                Some("toml") => ("toml", select::lines(&read(subject)?, ends)?),
                 _ => ("text", select::lines(&read(subject)?, ends)?),
             };
             format!("```{language}\n{code}\n```\n<sup>[{subject}]({up}{subject})</sup>\n")
@@ -110,22 +114,29 @@ async fn generate(directive: &str, page: &Path, runs: &mut Runs) -> Result<Optio
         "exercises" => exercises(subject.parse()?, chinese)?,
         _ => {
             let (kind, by_model) = kind.strip_prefix("model-").map_or((kind, false), |k| (k, true));
-            let Some(run) = runs.get(subject, by_model).await? else { return Ok(None) };
+            let request = Request { line: subject.to_owned(), by_model, chinese };
+            let Some(run) = runs.get(&request).await? else { return Ok(None) };
+            let mut english = None;
+            if chinese && kind != "wire" && !ends.is_empty() {
+                english = runs.get(&Request { chinese: false, ..request }).await?;
+            }
+            let excerpt = Excerpt { run: &run, ends, english: english.as_ref() };
             let block = match kind {
-                "run" => run.transcript(ends)?,
-                "wire" => run.messages(ends)?,
-                "diagram" => run.diagram(ends)?,
+                "run" => excerpt.transcript()?,
+                "wire" => markdown::messages(&run, ends)?,
+                "diagram" => excerpt.diagram()?,
                 "picture" => {
-                    fs::write(root().join("docs/run.svg"), run.picture(ends)?)?;
-                    format!("![{}]({up}docs/run.svg)", run.typed)
+                    let file = if chinese { "docs/run.zh-CN.svg" } else { "docs/run.svg" };
+                    fs::write(page.with_file_name(up).join(file), excerpt.picture()?)?;
+                    format!("![{}]({up}{file})", run.typed)
                 }
                 _ => bail!("there is no such directive"),
             };
             ensure!(!block.contains(runs::SCRIPTED), "this shows a model's part: use model-{kind}");
-            match (&run.model, chinese) {
-                (None, _) => block,
-                (Some(model), false) => format!("{block}\n\n<sup>A real run with {model}.</sup>\n"),
-                (Some(model), true) => format!("{block}\n\n<sup>{model} 的真实运行结果。</sup>\n"),
+            match (by_model, chinese) {
+                (false, _) => block,
+                (true, false) => block + "\n\n<sup>A real run with the embedded model.</sup>\n",
+                (true, true) => block + "\n\n<sup>内置模型的真实运行结果。</sup>\n",
             }
         }
     };

@@ -1,18 +1,26 @@
 //! A transcript as a picture of a terminal, in the colours that the lesson printed.
 
+use unicode_width::UnicodeWidthChar;
+
 const FONTS: &str = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 const COLUMNS: usize = 104;
+const COLUMN_WIDTH: f64 = 8.4;
 const LINE_HEIGHT: usize = 20;
 
 /// Each stretch of text, after the ANSI code that styles it.
-pub fn spans(text: &str) -> impl Iterator<Item = (&str, &str)> {
+fn spans(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut pieces = text.split("\x1b[");
     let unstyled = pieces.next().map(|text| ("0", text));
     unstyled.into_iter().chain(pieces.filter_map(|piece| piece.split_once('m')))
 }
 
+pub fn without_colour(text: &str) -> String {
+    spans(text).map(|(_, text)| text).collect()
+}
+
 pub fn draw(transcript: &str) -> String {
     let (mut row, mut column, mut text) = (0, 0, String::new());
+    let mut after_wide = false;
     for (code, span) in spans(transcript) {
         let style = match code {
             "1" => r##"fill="#ffffff" font-weight="bold""##,
@@ -24,17 +32,20 @@ pub fn draw(transcript: &str) -> String {
         };
         text += &format!("<tspan {style}>");
         for c in span.chars() {
-            if c == '\n' || column == COLUMNS {
+            let width = c.width().unwrap_or(1);
+            if c == '\n' || column + width > COLUMNS {
                 (row, column) = (row + 1, 0);
             }
             if c == '\n' {
                 continue;
             }
-            if column == 0 {
-                let y = 34 + row * LINE_HEIGHT;
-                text += &format!(r#"</tspan><tspan x="20" y="{y}" {style}>"#);
+            // A terminal gives a Chinese character two columns, and a font gives it less. So
+            // what follows one is put in its own column.
+            if column == 0 || after_wide {
+                let (x, y) = (20.0 + column as f64 * COLUMN_WIDTH, 34 + row * LINE_HEIGHT);
+                text += &format!(r#"</tspan><tspan x="{x:.1}" y="{y}" {style}>"#);
             }
-            column += 1;
+            (column, after_wide) = (column + width, width > 1);
             match c {
                 '&' | '<' | '>' => text += &format!("&#{};", u32::from(c)),
                 _ => text.push(c),

@@ -1,4 +1,4 @@
-//! Runs the lessons, once for each command, and turns what they print into Markdown.
+//! Runs the lessons for the pages, once for each command and language.
 
 use std::collections::HashMap;
 use std::env::consts::EXE_SUFFIX;
@@ -7,29 +7,38 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
 use testkit::{Endpoint, Reply};
 
-use super::{picture, select};
-use crate::workspace::{self, LESSONS};
+use super::picture;
+use crate::workspace::{self, LESSONS, WITHOUT_MODEL};
 
 /// The name and the only word of the stand-in for a model. No page may show it.
 pub const SCRIPTED: &str = "scripted";
+const DIAGRAM_FILE: &str = "diagram-for-the-docs.md";
 
 pub struct Runs {
+    /// The folder with the programs, if they need no building.
     programs: Option<PathBuf>,
     with_model: bool,
-    done: HashMap<(String, bool), Run>,
+    done: HashMap<Request, Run>,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Request {
+    /// A lesson and its arguments, or `course` and ours.
+    pub line: String,
+    /// With the embedded model, and not the stand-in.
+    pub by_model: bool,
+    pub chinese: bool,
+}
+
+#[derive(Clone)]
 pub struct Run {
     /// The command as a learner types it.
     pub typed: String,
-    pub model: Option<String>,
-    /// Stdout and stderr together, as a terminal gets them.
-    coloured: String,
-    plain: String,
-    diagram: String,
+    /// Stdout and stderr together and in colour, as a terminal gets them.
+    pub output: String,
+    pub diagram: String,
 }
 
 impl Runs {
@@ -38,30 +47,32 @@ impl Runs {
         Ok(Self { programs, with_model, done: HashMap::new() })
     }
 
-    /// `command` is a lesson and its arguments, or `course` and ours.
-    pub async fn get(&mut self, command: &str, by_model: bool) -> Result<Option<&Run>> {
-        let key = (command.to_owned(), by_model);
-        if (self.with_model || !by_model) && !self.done.contains_key(&key) {
-            let run = self.run(command, by_model).await?;
-            self.done.insert(key.clone(), run);
+    /// `None` if that needs the embedded model, and we run without it.
+    pub async fn get(&mut self, request: &Request) -> Result<Option<Run>> {
+        if (self.with_model || !request.by_model) && !self.done.contains_key(request) {
+            let run = self.run(request).await?;
+            self.done.insert(request.clone(), run);
         }
-        Ok(self.done.get(&key))
+        Ok(self.done.get(request).cloned())
     }
 
-    async fn programs(&mut self) -> Result<PathBuf> {
-        if self.programs.is_none() {
-            let flags: &[_] = if self.with_model { &[] } else { &["--no-default-features"] };
-            for lesson in LESSONS {
-                let program = workspace::build_lesson(lesson, flags).await?;
-                self.programs = program.parent().map(PathBuf::from);
+    /// Builds the lessons that `line` runs, and gives the folder that their programs are in.
+    async fn build(&self, line: &str) -> Result<PathBuf> {
+        if let Some(programs) = &self.programs {
+            return Ok(programs.clone());
+        }
+        let flags = if self.with_model { &[] } else { WITHOUT_MODEL };
+        for lesson in LESSONS.iter() {
+            if line.starts_with(lesson) || line.contains(&format!("target/debug/{lesson}")) {
+                workspace::build_lesson(lesson, flags).await?;
             }
         }
-        self.programs.clone().context("no lesson was built")
+        Ok(workspace::target()?.join("debug"))
     }
 
-    async fn run(&mut self, line: &str, by_model: bool) -> Result<Run> {
+    async fn run(&self, &Request { ref line, by_model, chinese }: &Request) -> Result<Run> {
         let (name, arguments) = line.split_once(' ').unwrap_or((line, ""));
-        let programs = self.programs().await?;
+        let programs = self.build(line).await?;
         let (program, typed) = match (name, arguments) {
             ("course", _) => (env::current_exe()?, format!("cargo {line}")),
             (_, "") => (programs.join(name), format!("cargo run -p {name}")),
@@ -71,14 +82,14 @@ impl Runs {
         let folder = tempfile::tempdir()?;
         let mut command = Command::new(program);
         command.current_dir(&folder).env_clear().envs(common::minimal_environment());
-        command.env_remove("RUST_LOG").env("COURSE_LANG", "en");
+        command.env_remove("RUST_LOG").env("CLICOLOR_FORCE", "1");
+        command.env("COURSE_LANG", if chinese { "zh-CN" } else { "en" });
         let endpoint = Endpoint::answering(|_| Reply::text(SCRIPTED));
         if by_model {
             let for_model = |name: &str| {
                 ["HF_", "LLM_LOCAL_DIR", "RAYON_"].iter().any(|it| name.starts_with(it))
             };
             command.envs(env::vars_os().filter(|(name, _)| for_model(&name.to_string_lossy())));
-            command.env("CLICOLOR_FORCE", "1");
         } else {
             endpoint.configure(&mut command);
         }
@@ -86,8 +97,8 @@ impl Runs {
         let built = shlex::try_quote(&built)?;
         let words = shlex::split(arguments).context("a quote is not closed")?;
         command.args(words.iter().map(|word| word.replace("target/debug/", &built)));
-        if arguments != "-h" {
-            command.args(["--diagram", "diagram.md"]);
+        if name != "course" && !arguments.ends_with("-h") {
+            command.args(["--diagram", DIAGRAM_FILE]);
         }
 
         // One file for both streams keeps their order.
@@ -96,74 +107,12 @@ impl Runs {
         let status = tokio::process::Command::from(command).kill_on_drop(true).status().await;
         let status = status.with_context(|| format!("cannot run {name}: is it built?"))?;
         let output = fs::read_to_string(folder.path().join("log"))?;
-        ensure!(status.success(), "`{typed}` failed:\n{output}");
+        ensure!(status.success(), "`{typed}` failed:\n{}", picture::without_colour(&output));
 
-        let lines = output.lines().filter(|line| !line.contains("The diagram is in"));
-        let coloured = steady(&lines.collect::<Vec<_>>().join("\n"), name);
-        let plain: String = picture::spans(&coloured).map(|(_, text)| text).collect();
-        let model =
-            plain.split_once("   model: ").and_then(|(_, rest)| rest.split([' ', ',']).next());
-        let model = by_model.then(|| model.context("it did not name its model")).transpose()?;
-        let diagram = fs::read_to_string(folder.path().join("diagram.md")).unwrap_or_default();
-        Ok(Run { typed, model: model.map(String::from), coloured, plain, diagram })
+        let lines: Vec<_> = output.lines().filter(|line| !line.contains(DIAGRAM_FILE)).collect();
+        let diagram = fs::read_to_string(folder.path().join(DIAGRAM_FILE)).unwrap_or_default();
+        Ok(Run { typed, output: steady(&lines.join("\n"), name), diagram })
     }
-}
-
-impl Run {
-    pub fn transcript(&self, ends: &[&str]) -> Result<String> {
-        Ok(format!("```console\n{}\n```", self.excerpt(&self.plain, ends)?))
-    }
-
-    pub fn picture(&self, ends: &[&str]) -> Result<String> {
-        Ok(picture::draw(&self.excerpt(&self.coloured, ends)?))
-    }
-
-    fn excerpt(&self, output: &str, ends: &[&str]) -> Result<String> {
-        let part = select::lines(output, ends)?;
-        let before = if output.starts_with(&part) { "" } else { "…\n" };
-        let after = if output.trim_end().ends_with(&part) { "" } else { "\n…" };
-        Ok(format!("$ {}\n{before}{part}{after}", self.typed))
-    }
-
-    /// Some of the arrows, and those who take part in them.
-    pub fn diagram(&self, ends: &[&str]) -> Result<String> {
-        let lines = || self.diagram.lines().map(|line| format!("{line}\n"));
-        let arrows: String = lines().filter(|line| line.contains("->>")).collect();
-        let arrows = select::lines(&arrows, ends)?;
-        let takes_part = |line: &String| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            ["participant", name, ..] => arrows.contains(name),
-            _ => false,
-        };
-        let participants: String = lines().filter(takes_part).collect();
-        Ok(format!("```mermaid\nsequenceDiagram\n{participants}{arrows}\n```"))
-    }
-
-    /// For each of `wanted` in turn, the next message of `--wire` that holds it.
-    pub fn messages(&self, wanted: &[&str]) -> Result<String> {
-        let mut lines = self.plain.lines().filter(|line| line.starts_with("client "));
-        let mut block = String::from("```jsonc\n");
-        for words in wanted {
-            let found = lines.find(|line| line.contains(words)).and_then(|it| it.split_once("  "));
-            let (arrow, json) = found.with_context(|| format!("no message holds `{words}`"))?;
-            block += &format!("// {arrow}\n{}\n", laid_out(&serde_json::from_str(json)?, 0));
-        }
-        Ok(block + "```")
-    }
-}
-
-/// JSON with a line for each field, except where a value is short enough to stay whole.
-fn laid_out(value: &Value, depth: usize) -> String {
-    let (whole, margin) = (value.to_string(), "  ".repeat(depth));
-    let (open, parts, close): (_, Vec<_>, _) = match value {
-        _ if whole.len() + margin.len() <= 80 => return whole,
-        Value::Array(items) => ('[', items.iter().map(|it| laid_out(it, depth + 1)).collect(), ']'),
-        Value::Object(fields) => {
-            let field = |(name, it)| format!("{name:?}: {}", laid_out(it, depth + 1));
-            ('{', fields.iter().map(field).collect(), '}')
-        }
-        _ => return whole,
-    };
-    format!("{open}\n{margin}  {}\n{margin}{close}", parts.join(&format!(",\n{margin}  ")))
 }
 
 /// Replaces what differs from run to run, or from system to system.

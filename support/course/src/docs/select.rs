@@ -1,16 +1,24 @@
 //! Picks a part of a text by what its lines say, so that the lessons need no marker comments.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, ensure};
 
 /// From the first line that holds `ends[0]` to the next that holds `ends[1]`, or to the end.
-pub fn lines(text: &str, ends: &[&str]) -> Result<String> {
+pub fn range(text: &str, ends: &[&str]) -> Result<Range<usize>> {
     let lines: Vec<_> = text.lines().collect();
     let first = ends.first().map_or(Ok(0), |words| find(&lines, 0, words))?;
     let end = match ends.get(1) {
         Some(words) => find(&lines, first, words)? + 1,
         None => lines.len(),
     };
-    Ok(lines[first..end].join("\n").trim_end().to_owned())
+    Ok(first..end)
+}
+
+/// The text of that [`range`].
+pub fn lines(text: &str, ends: &[&str]) -> Result<String> {
+    let lines: Vec<_> = text.lines().collect();
+    Ok(lines[range(text, ends)?].join("\n").trim_end().to_owned())
 }
 
 /// Formatted Rust, from the item or statement that holds `ends[0]`, with its comments and

@@ -19,6 +19,74 @@ fn config_prints_only_json_whose_command_runs() {
 }
 
 #[test]
+fn each_host_gets_a_url_in_its_own_form() {
+    let (desk, mcp, sse) = (Desk::new(), "http://127.0.0.1:8000/mcp", "http://127.0.0.1:8000/sse");
+    let typed = [json!({ "type": "http", "url": mcp }), json!({ "type": "sse", "url": sse })];
+    for (host, list, entries) in [
+        ("claude-code", "mcpServers", typed.clone()),
+        ("mcp-chat", "mcpServers", typed.clone()),
+        ("vscode", "servers", typed.clone()),
+        ("cursor", "mcpServers", [json!({ "url": mcp }), json!({ "url": sse })]),
+        ("gemini-cli", "mcpServers", [json!({ "httpUrl": mcp }), json!({ "url": sse })]),
+        (
+            "cline",
+            "mcpServers",
+            [json!({ "type": "streamableHttp", "url": mcp }), typed[1].clone()],
+        ),
+        (
+            "cherry-studio",
+            "mcpServers",
+            [
+                json!({ "type": "streamableHttp", "baseUrl": mcp }),
+                json!({ "type": "sse", "baseUrl": sse }),
+            ],
+        ),
+    ] {
+        for (lesson, entry) in ["http-demo", "sse-demo"].into_iter().zip(entries) {
+            let file: Value = desk.passes(&["config", lesson, "--for", host]).parse().unwrap();
+            assert_eq!(file, json!({ list: { lesson: entry } }), "{host}");
+        }
+    }
+    let toml = desk.passes(&["config", "http-demo", "--for", "codex"]);
+    assert_eq!(toml, format!("[mcp_servers.\"http-demo\"]\nurl = \"{mcp}\"\n"));
+}
+
+#[test]
+fn no_entry_is_printed_that_its_host_cannot_take() {
+    for (words, why) in [
+        (&["http-demo"][..], "--for cursor"),
+        (&["sse-demo"], "--for cursor"),
+        (&["http-demo", "--for", "claude-desktop"], "only commands"),
+        (&["sse-demo", "--for", "codex"], "does not speak HTTP+SSE"),
+        (&["calculator", "--for", "notepad"], "cherry-studio"),
+    ] {
+        let (stdout, stderr) = run(Desk::new().command(&["config"]).args(words), false);
+        assert_eq!(stdout, "");
+        has(&stderr, why);
+    }
+}
+
+#[test]
+fn config_builds_a_project_of_the_learners_own() {
+    let desk = Desk::new();
+    let project = desk.0.path().join("todo");
+    let manifest = "[package]\nname = 'weather'\nedition = '2024'\n[workspace]\n";
+    write(&project.join("Cargo.toml"), manifest);
+    write(&project.join("src/main.rs"), r#"fn main() { print!("sunny") }"#);
+    let config = |host| desk.passes(&["config", project.to_str().unwrap(), "--for", host]);
+
+    let file: Value = config("vscode").parse().unwrap();
+    let command = &file["servers"]["weather"]["command"];
+    let entry = json!({ "type": "stdio", "command": command, "args": ["server"] });
+    assert_eq!(file, json!({ "servers": { "weather": entry } }));
+    assert_eq!(run(&mut Command::new(command.as_str().unwrap()), true).0, "sunny");
+    let toml = format!("[mcp_servers.\"weather\"]\ncommand = {command}\nargs = [\"server\"]\n");
+    assert_eq!(config("codex"), toml);
+
+    has(&desk.fails(&["config", desk.0.path().to_str().unwrap()]), "holds its Cargo.toml");
+}
+
+#[test]
 fn what_has_no_server_is_refused_with_what_has_one() {
     let desk = Desk::new();
     has(&desk.fails(&["config", "mcp-chat"]), "hello-world, calculator");

@@ -46,8 +46,10 @@ fn a_command_that_does_not_exist_is_noticed() {
 }
 
 fn all_help() -> String {
-    let asked = LESSONS.map(|lesson| vec![lesson]).into_iter().chain([vec!["http-demo", "server"]]);
-    let asked = asked.chain(["chat", "dist", "docs", "grade"].map(|word| vec!["course", word]));
+    let asked = LESSONS.iter().map(|lesson| vec![*lesson]);
+    let asked = asked.chain(["http-demo", "todo"].map(|lesson| vec![lesson, "server"]));
+    let subcommands = ["chat", "config", "dist", "docs", "grade", "new"];
+    let asked = asked.chain(subcommands.map(|word| vec!["course", word]));
     let help = |words: Vec<&str>| {
         succeeds(Command::new(programs().join(words[0])).args(&words[1..]).arg("--help"))
     };

@@ -41,3 +41,36 @@ fn a_directive_that_cannot_be_met_is_named_and_its_text_kept() {
         assert_eq!(fs::read_to_string(&page).unwrap(), text);
     }
 }
+
+#[test]
+fn a_chinese_page_shows_the_same_lines_of_a_chinese_run() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("zh-CN")).unwrap();
+    let directive = "run course config http-demo --for cursor | A host does not | mcpServers";
+    let [english, chinese] = ["page.md", "zh-CN/page.md"].map(|page| {
+        let page = folder.path().join(page);
+        fs::write(&page, format!("<!-- docs: {directive} --><!-- /docs -->")).unwrap();
+        succeeds(course("docs").arg(&page).env("COURSE_LANG", "zh-CN"));
+        fs::read_to_string(page).unwrap()
+    });
+    let rest = "cargo run -p http-demo -- server\n{\n  \"mcpServers\": {\n…\n```";
+    assert!(english.contains("cursor\nA host does not") && english.contains(rest), "{english}");
+    assert!(chinese.contains("cursor\n宿主不会启动") && chinese.contains(rest), "{chinese}");
+}
+
+#[test]
+fn the_chinese_picture_gives_a_wide_character_two_columns() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("docs")).unwrap();
+    fs::write(folder.path().join("Cargo.toml"), "").unwrap();
+    let page = folder.path().join("README.zh-CN.md");
+    let directive = "picture course config http-demo --for cursor";
+    fs::write(&page, format!("<!-- docs: {directive} --><!-- /docs -->")).unwrap();
+    succeeds(course("docs").arg(&page));
+    let picture = fs::read_to_string(folder.path().join("docs/run.zh-CN.svg")).unwrap();
+    let x = |text: &str| -> f64 {
+        let span = picture.split("<tspan x=\"").find(|span| span.contains(text)).unwrap();
+        span.split('"').next().unwrap().parse().unwrap()
+    };
+    assert!((x("主") - x("宿") - 2.0 * 8.4).abs() < 0.1, "{picture}");
+}

@@ -6,6 +6,8 @@
 mod commands;
 mod dist;
 mod generated;
+#[path = "../../src/workspace/lessons.rs"]
+mod lessons;
 mod new;
 mod pages;
 mod text;
@@ -13,9 +15,9 @@ mod text;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use lessons::LESSONS;
+
 const COURSE: &str = env!("CARGO_BIN_EXE_course");
-const LESSONS: [&str; 7] =
-    ["hello-world", "calculator", "bmi-time", "sse-demo", "http-demo", "ask-back", "mcp-chat"];
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().to_owned()
@@ -24,7 +26,7 @@ fn root() -> PathBuf {
 /// The folder with the lessons' programs.
 fn programs() -> &'static Path {
     let folder = Path::new(COURSE).parent().unwrap();
-    for lesson in LESSONS {
+    for lesson in LESSONS.iter() {
         let program = folder.join(lesson).with_extension(std::env::consts::EXE_EXTENSION);
         assert!(program.exists(), "{lesson} is not built: run `cargo test --workspace`");
     }

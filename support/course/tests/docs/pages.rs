@@ -19,7 +19,7 @@ pub struct Page {
 }
 
 pub fn all() -> Vec<Page> {
-    let folders = ["", "docs/en", "docs/zh-CN", "exercises"].into_iter().chain(LESSONS);
+    let folders = ["", "docs/en", "docs/zh-CN", "exercises"].into_iter().chain(LESSONS.clone());
     folders.flat_map(|folder| in_folder(&root().join(folder))).collect()
 }
 
@@ -32,7 +32,10 @@ pub fn in_folder(folder: &Path) -> Vec<Page> {
 
 impl Page {
     pub fn read(path: &Path) -> Self {
-        let text = fs::read_to_string(path).unwrap();
+        Self::parse(path, fs::read_to_string(path).unwrap())
+    }
+
+    pub fn parse(path: &Path, text: String) -> Self {
         let mut page = Self { path: path.into(), text: text.clone(), ..Self::default() };
         let (mut words, mut language) = (String::new(), String::new());
         for event in Parser::new_ext(&text, Options::ENABLE_TABLES) {

@@ -6,6 +6,9 @@ use std::path::Path;
 use crate::pages::{self, Page};
 use crate::{LESSONS, root};
 
+const OPEN: &str = "<!-- docs: ";
+const CLOSE: &str = "<!-- /docs -->";
+
 #[test]
 fn every_link_and_anchor_leads_somewhere() {
     let broken: Vec<_> = pages::all().iter().flat_map(Page::broken_links).collect();
@@ -41,21 +44,35 @@ fn both_languages_have_the_same_pages_sections_and_snippets() {
     }
 }
 
-fn directives(page: &Page) -> Vec<String> {
-    let starts = page.text.split("<!-- docs: ").skip(1);
-    starts.map(|rest| rest.split(" -->").next().unwrap().replace("/zh-CN/", "/en/")).collect()
+/// Without the arguments of a run, other than its flags: a Chinese page may ask in Chinese.
+fn directives(page: &Page) -> Vec<Vec<String>> {
+    let comparable = |rest: &str| {
+        let directive = rest.split(" -->").next().unwrap().replace("/zh-CN/", "/en/");
+        let mut parts: Vec<_> = directive.split(" | ").map(String::from).collect();
+        let kind = directive.split(' ').next().unwrap().trim_start_matches("model-");
+        if ["run", "wire", "diagram", "picture"].contains(&kind) {
+            let mut words = shlex::split(&parts[0]).unwrap();
+            let arguments = words.split_off(2);
+            words.extend(arguments.into_iter().filter(|word| word.starts_with("--")));
+            parts[0] = words.join(" ");
+        }
+        parts
+    };
+    page.text.split(OPEN).skip(1).map(comparable).collect()
 }
 
-/// Without the shell's comments, which are translated.
-fn code(page: &Page) -> Vec<&str> {
+/// The code that was written by hand, without the shell's comments, which are translated.
+fn code(page: &Page) -> Vec<String> {
+    let by_hand = page.text.split(CLOSE).map(|part| part.split(OPEN).next().unwrap());
+    let page = Page::parse(&page.path, by_hand.collect());
     let lines = page.blocks.iter().flat_map(|(_, text)| text.lines());
-    lines.map(|line| line.split("# ").next().unwrap().trim_end()).collect()
+    lines.map(|line| line.split("# ").next().unwrap().trim_end().to_owned()).collect()
 }
 
 #[test]
 fn each_message_in_the_troubleshooting_tables_is_in_the_source() {
     let mut source = String::new();
-    for folder in LESSONS.into_iter().chain(["common", "support"]) {
+    for folder in LESSONS.iter().copied().chain(["common", "support"]) {
         read_source(&root().join(folder), &mut source);
     }
     // A backslash at the end of a line joins it to the next.

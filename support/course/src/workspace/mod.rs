@@ -1,17 +1,23 @@
 //! Where the course is, and building its packages with cargo.
 
+mod lesson_servers;
+mod lessons;
+
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use common::show;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-pub const LESSONS: [&str; 7] =
-    ["hello-world", "calculator", "bmi-time", "sse-demo", "http-demo", "ask-back", "mcp-chat"];
+pub use lesson_servers::{LessonServer, Transport};
+pub use lessons::LESSONS;
+
+/// Flags for cargo. A lesson's server never uses the embedded model, which takes minutes to compile.
+pub const WITHOUT_MODEL: &[&str] = &["--no-default-features"];
 
 /// The folder that holds the workspace's `Cargo.toml`.
 pub fn root() -> PathBuf {
@@ -30,8 +36,14 @@ pub fn target() -> Result<PathBuf> {
 
 /// `cargo SUBCOMMAND` on this workspace, from the current folder.
 pub fn cargo(subcommand: &str) -> Command {
+    let mut cargo = plain_cargo();
+    cargo.arg(subcommand).arg("--manifest-path").arg(root().join("Cargo.toml"));
+    cargo
+}
+
+fn plain_cargo() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.arg(subcommand).arg("--manifest-path").arg(root().join("Cargo.toml")).kill_on_drop(true);
+    cargo.kill_on_drop(true);
     // `cargo run` set these for us. Some build scripts watch them, and would run again.
     for (name, _) in env::vars_os() {
         let ours = ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"];
@@ -45,8 +57,13 @@ pub fn cargo(subcommand: &str) -> Command {
 /// Builds a package, and gives cargo's JSON messages. It is silent when there is nothing to do.
 pub async fn build(package: &str, flags: &[&str]) -> Result<Vec<Value>> {
     let mut cargo = cargo("build");
-    cargo.args(["--message-format=json-render-diagnostics", "--color=never", "-p", package]);
-    cargo.args(flags).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    cargo.args(["-p", package]).args(flags);
+    run_build(cargo, package).await
+}
+
+async fn run_build(mut cargo: Command, package: &str) -> Result<Vec<Value>> {
+    cargo.args(["--message-format=json-render-diagnostics", "--color=never"]);
+    cargo.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = cargo.spawn().context("cannot run cargo. Is it on the PATH?")?;
     let mut progress = BufReader::new(child.stderr.take().expect("piped above")).split(b'\n');
     let (output, ()) = tokio::join!(child.wait_with_output(), async {
@@ -69,6 +86,22 @@ pub async fn build_lesson(lesson: &str, flags: &[&str]) -> Result<PathBuf> {
     let mut programs = messages.iter().filter(|message| message["target"]["name"] == lesson);
     let program = programs.find_map(|message| message["executable"].as_str());
     Ok(program.with_context(|| format!("cargo built no program called {lesson}"))?.into())
+}
+
+/// Builds a project outside the course, and gives the absolute path of its program.
+pub async fn build_project(folder: &Path) -> Result<PathBuf> {
+    let (mut cargo, project) = (plain_cargo(), folder.display().to_string());
+    // From its own folder, where cargo finds the project's own settings.
+    cargo.arg("build").current_dir(folder);
+    let messages = run_build(cargo, &project).await?;
+    let programs: Vec<_> = messages.iter().filter_map(|it| it["executable"].as_str()).collect();
+    match (programs.first(), programs.len()) {
+        (Some(program), 1) => Ok(program.into()),
+        (_, count) => bail!(tr!(
+            "{project} builds {count} programs, and a host's entry needs exactly one",
+            "{project} 编译出 {count} 个程序，而宿主的配置需要恰好一个"
+        )),
+    }
 }
 
 /// `path` as short as it can be written from the current folder.
