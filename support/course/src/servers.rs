@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use futures::future::try_join_all;
 use tokio::process::Command;
 
-use crate::check::{Verdict, fresh};
+use crate::check::Verdict;
 use crate::compile::Compiler;
 use crate::exercise::{self, Exercise, Kind};
 use crate::learn;
@@ -74,8 +74,9 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
             command.args(words);
             if lesson.is_none() {
                 // One exercise will not start without a token, and the others ignore it.
-                let token =
-                    token.get_or_insert_with(|| (0..6).map(|_| fresh::word()).collect::<String>());
+                let token = token.get_or_insert_with(|| {
+                    (0..32).map(|_| fastrand::alphanumeric()).collect::<String>()
+                });
                 command.env("MCP_TOKEN", token);
             }
             url(target, running.push_mut(Process::spawn(command)?)).await?
