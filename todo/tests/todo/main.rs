@@ -1,0 +1,5 @@
+mod files;
+mod harness;
+mod in_process;
+mod processes;
+mod subscriptions;
