@@ -6,7 +6,7 @@ set positional-arguments
 
 [private]
 default:
-    @just --list --unsorted
+    @{{ quote(just_executable()) }} --justfile {{ quote(justfile()) }} --list --unsorted
 
 # Run a whole lesson, such as hello-world
 [no-exit-message]
