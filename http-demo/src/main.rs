@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use common::{ClientOptions, secrets};
+use common::ClientOptions;
 use http_demo::listen::{self, ServerOptions};
 use http_demo::{client, demo};
 use net::Token;
@@ -30,21 +30,21 @@ enum Command {
     },
 }
 
-fn main() -> ExitCode {
+// With no `flavor`, tokio starts a thread for each core. That suits a server with many clients.
+#[tokio::main]
+async fn main() -> ExitCode {
     let Cli { command, options } = Cli::parse();
-    match command {
-        Some(Command::Server(_)) => common::run_on_all_cores(&options, run(command, &options)),
-        _ => common::run(&options, run(command, &options)),
-    }
+    common::supervise(&options, run(command, &options)).await
 }
 
 async fn run(command: Option<Command>, options: &ClientOptions) -> Result<()> {
-    let token = Token::from_env()?.inspect(|token| secrets::hide(token.reveal()));
+    let token = Token::from_env()?;
     match command {
         Some(Command::Server(server)) => return listen::run(server, token).await,
         Some(Command::Client { url }) => {
+            let url = net::client::parse_url(&url).inspect(net::client::keep_private)?;
             client::title();
-            client::run(&net::client::parse_url(&url)?, token.as_ref(), options).await?;
+            client::run(&url, token.as_ref(), options).await?;
         }
         None => demo::run(token, options).await?,
     }

@@ -1,14 +1,20 @@
 //! The client: lesson 1's steps, with a URL where it had a child process.
 
-use anyhow::{Result, anyhow};
-use common::{ClientOptions, secrets, show};
-use hello_world::client::call;
-use net::{Cause, Failure};
-use reqwest::{Url, header::HeaderMap};
-use rmcp::model::{JsonObject, ProtocolVersion};
-use rmcp::{ClientServiceExt, object};
+use std::time::Duration;
 
-use crate::SseClient;
+use anyhow::{Context, Result};
+use common::{ClientOptions, show};
+use net::{Lesson, Token};
+use reqwest::Url;
+use rmcp::model::{
+    CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation, ProtocolVersion,
+};
+use rmcp::{ClientLifecycleMode, ClientServiceExt, object};
+use tokio::time::timeout;
+
+use crate::transport::SseClient;
+
+const OPEN_TIMEOUT: Duration = Duration::from_secs(12);
 
 pub fn title() {
     show::title(
@@ -19,24 +25,33 @@ pub fn title() {
     );
 }
 
-pub async fn run(url: &Url, headers: HeaderMap, options: &ClientOptions) -> Result<()> {
-    secrets::hide_in_url(url.as_str());
+pub async fn run(url: &Url, token: Option<Token>, options: &ClientOptions) -> Result<()> {
     show::step("Open the stream", "It stays open. Its first event says where to POST messages.");
-    show::sent(format_args!("GET {}", url.path()));
+    show::sent(format_args!("GET {url}"));
+    let headers = token.as_ref().map(Token::headers).unwrap_or_default();
+    let http = net::client::builder(url).default_headers(headers).build()?;
     // Lesson 1 started a child process here. This line is the switch.
-    let transport = SseClient::connect(url, headers).await.map_err(with_next_step)?;
-    show::received(format_args!("event: endpoint\ndata: {}", transport.endpoint()));
+    let opening = SseClient::connect(http.clone(), url);
+    let opened = timeout(OPEN_TIMEOUT, opening).await.ok();
+    let transport = match opened.context("the server sent no `endpoint` event in time")? {
+        Ok(transport) => transport,
+        Err(error) => return Err(net::explain(error, &http, url, Lesson::SseDemo).await),
+    };
+    // Some servers copy the URL's key into the endpoint.
+    let endpoint = transport.endpoint().as_str().replacen(&net::client::origin(url), "", 1);
+    let endpoint = if net::client::is_echoed(url, &endpoint) { "…" } else { &endpoint };
+    show::received(format_args!("event: endpoint\ndata: {endpoint}"));
 
     show::step(
         "Connect",
         "Each message is a POST. It gets 202, and the reply comes on the stream.",
     );
     // This transport is older than `server/discover`, and some of its servers crash on that.
-    let mut options = options.clone();
-    options.protocol.get_or_insert(ProtocolVersion::V_2024_11_05);
-    let transport = options.watch("sse-demo", transport);
-    let me = options.identity("sse-demo-client");
-    let client = me.serve_with_lifecycle(transport, options.lifecycle()).await?;
+    let me = Implementation::new("sse-demo-client", env!("CARGO_PKG_VERSION"));
+    let me = ClientConfig::new(ClientCapabilities::default(), me)
+        .with_protocol_version(ProtocolVersion::V_2024_11_05);
+    let (me, lifecycle) = options.pin_protocol(me, ClientLifecycleMode::Initialize);
+    let client = me.serve_with_lifecycle(options.watch("sse-demo", transport), lifecycle).await?;
     show::server(client.peer_info());
 
     show::step("List the tools", "From here on, nothing differs from lesson 1.");
@@ -44,9 +59,13 @@ pub async fn run(url: &Url, headers: HeaderMap, options: &ClientOptions) -> Resu
     show::tools(&tools);
 
     show::step("Call them", "Someone else's server may lack lesson 1's tools: those are skipped.");
-    for (tool, arguments) in sample_calls() {
+    let calls =
+        [("hello", object!({ "text": "Ferris" })), ("plus_tool", object!({ "a": 3, "b": 2 }))];
+    for (tool, arguments) in calls {
         if tools.iter().any(|offered| offered.name == tool) {
-            call(&client, tool, arguments).await?;
+            show::call(tool, &arguments);
+            let request = CallToolRequestParams::new(tool).with_arguments(arguments);
+            show::result(&client.call_tool(request).await?);
         }
     }
 
@@ -59,24 +78,4 @@ pub async fn run(url: &Url, headers: HeaderMap, options: &ClientOptions) -> Resu
         ("cargo run -p http-demo", "lesson 5"),
     ]);
     Ok(())
-}
-
-pub fn sample_calls() -> [(&'static str, JsonObject); 2] {
-    [("hello", object!({ "text": "Ferris" })), ("plus_tool", object!({ "a": 3, "b": 2 }))]
-}
-
-fn with_next_step(failure: Failure) -> anyhow::Error {
-    let next_step = match &failure.cause {
-        Cause::NothingListens => "In another terminal: cargo run -p sse-demo -- server".to_owned(),
-        _ if failure.suggests_other_transport() => format!(
-            "This client speaks HTTP+SSE. For a streamable HTTP server: \
-             cargo run -p http-demo -- client {}",
-            failure
-                .url
-                .strip_suffix("/sse")
-                .map_or(failure.url.clone(), |base| format!("{base}/mcp"))
-        ),
-        _ => return failure.into(),
-    };
-    anyhow!("{failure}\n{next_step}")
 }

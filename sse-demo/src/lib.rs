@@ -3,5 +3,3 @@
 pub mod client;
 pub mod server;
 pub mod transport;
-
-pub use transport::SseClient;

@@ -4,9 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use common::{ClientOptions, secrets, show};
+use common::{ClientOptions, show};
 use net::Token;
 use sse_demo::{client, server};
+use tokio::net::TcpListener;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -33,27 +34,28 @@ enum Command {
     },
 }
 
-fn main() -> ExitCode {
+#[tokio::main]
+async fn main() -> ExitCode {
     let Cli { command, options } = Cli::parse();
-    match command {
-        Some(Command::Server { .. }) => common::run_on_all_cores(&options, run(command, &options)),
-        _ => common::run(&options, run(command, &options)),
-    }
+    common::supervise(&options, run(command, &options)).await
 }
 
 async fn run(command: Option<Command>, options: &ClientOptions) -> Result<()> {
-    let token = Token::from_env()?.inspect(|token| secrets::hide(token.reveal()));
-    let headers = token.as_ref().map(Token::headers).unwrap_or_default();
+    let token = Token::from_env()?;
     match command {
         Some(Command::Server { port }) => {
-            let (url, listener) = server::listen(port).await?;
+            let listener = TcpListener::bind(("127.0.0.1", port)).await;
+            let listener =
+                listener.map_err(|error| net::cannot_listen(error, "127.0.0.1", port))?;
+            let url = format!("http://{}/sse", listener.local_addr()?);
             show::aside(show::BOLD, format_args!("Listening on {url}"));
             show::note(format_args!("In another terminal: cargo run -p sse-demo -- client {url}"));
-            server::serve(listener, net::log::requests(server::app(token))).await;
+            server::serve(listener, token).await
         }
         Some(Command::Client { url }) => {
+            let url = net::client::parse_url(&url).inspect(net::client::keep_private)?;
             client::title();
-            client::run(&net::client::parse_url(&url)?, headers, options).await?;
+            client::run(&url, token, options).await
         }
         None => {
             client::title();
@@ -61,11 +63,11 @@ async fn run(command: Option<Command>, options: &ClientOptions) -> Result<()> {
                 "Start the server",
                 "It is lesson 1's, unchanged. Now it listens on a port.",
             );
-            let (url, listener) = server::listen(0).await?;
+            let listener = TcpListener::bind("127.0.0.1:0").await?;
+            let url = format!("http://{}/sse", listener.local_addr()?).parse()?;
             show::line(format_args!("Listening on {url}"));
-            tokio::spawn(server::serve(listener, server::app(token)));
-            client::run(&url, headers, options).await?;
+            tokio::spawn(server::serve(listener, token.clone()));
+            client::run(&url, token, options).await
         }
     }
-    Ok(())
 }

@@ -6,6 +6,8 @@ mod connections;
 #[path = "../../../support/net/tests/lessons/harness.rs"]
 mod harness;
 mod server;
+#[path = "../../../support/net/tests/lessons/socks.rs"]
+mod socks;
 
 use server::open_post;
 

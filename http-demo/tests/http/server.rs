@@ -1,7 +1,8 @@
 //! The server, spoken to under both generations of the protocol.
 
 use futures::future::join_all;
-use http_demo::MAX_SESSIONS;
+use http_demo::router::{MAX_SESSIONS, Options, router};
+use http_demo::server::HttpDemo;
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::{Value, json};
 
@@ -40,11 +41,14 @@ async fn post(server: &Server, id: &str, message: &Value) -> Response {
     in_session(server, Method::POST, id).json(message).send().await.unwrap()
 }
 
-/// A way to POST into a session, and the session's open stream.
+fn with_sessions() -> Server {
+    Server::of(Server::command().arg("--sessions"))
+}
+
+/// A way to POST as an older client, and a response that stays open for a minute.
 pub async fn open_post(server: &Server) -> (impl Fn() -> RequestBuilder + use<>, Events) {
-    let id = open_session(server).await;
-    let events = Events::of(in_session(server, Method::GET, &id).send().await.unwrap());
-    let post = in_session(server, Method::POST, &id);
+    let events = Events::of(stateless(server, counting(300)).send().await.unwrap());
+    let post = request(server, Method::POST);
     (move || post.try_clone().unwrap(), events)
 }
 
@@ -80,8 +84,45 @@ fn bad_flags_are_named() {
 }
 
 #[tokio::test]
-async fn a_deleted_or_unknown_session_is_not_found() {
+async fn an_older_client_needs_no_session_so_another_replica_can_answer_it() {
+    let (first, second) = (Server::start(), Server::start());
+    let opening = request(&first, Method::POST).json(&initialize("2025-11-25"));
+    let response = opening.send().await.unwrap();
+    assert!(!response.headers().contains_key("mcp-session-id"));
+    assert_in_order(&response.text().await.unwrap(), &["2025-11-25", "http-demo"]);
+    let response = request(&second, Method::POST).json(&sum()).send().await.unwrap();
+    assert_eq!(text_of(&response.json().await.unwrap()), "5");
+    assert_eq!(request(&first, Method::GET).send().await.unwrap().status(), 405);
+}
+
+#[tokio::test]
+async fn the_router_alone_checks_host_origin_and_size() {
+    let url = mock(router("/mcp", || HttpDemo, Options::default())) + "/mcp";
+    let http = net::client::builder(&url.parse().unwrap()).build().unwrap();
+    let post = || http.post(&url).header("accept", "application/json, text/event-stream");
+    let too_large = call(1, "hello", json!({"text": "x".repeat(net::MAX_BODY_BYTES)}));
+    for (request, status) in [
+        (post().json(&sum()), 200),
+        (post().json(&too_large), 413),
+        (post().json(&sum()).header("host", "elsewhere.example"), 403),
+        (post().json(&sum()).header("origin", "https://elsewhere.example"), 403),
+    ] {
+        assert_eq!(request.send().await.unwrap().status(), status);
+    }
+}
+
+#[tokio::test]
+async fn a_call_may_be_silent_for_longer_than_a_client_may_stall() {
+    let steps = 6 * net::STALL_TIMEOUT.as_secs();
+    let silent = call(1, "slow_count", json!({"steps": steps}));
     let server = Server::start();
+    let reply = stateless(&server, silent).send().await.unwrap().json().await.unwrap();
+    assert_eq!(text_of(&reply), format!("Counted to {steps}."));
+}
+
+#[tokio::test]
+async fn a_deleted_or_unknown_session_is_not_found() {
+    let server = with_sessions();
     let id = open_session(&server).await;
     assert_eq!(in_session(&server, Method::DELETE, &id).send().await.unwrap().status(), 202);
     for id in [&id, "nope"] {
@@ -93,14 +134,11 @@ async fn a_deleted_or_unknown_session_is_not_found() {
 }
 
 #[tokio::test]
-async fn an_id_in_use_is_refused_and_deleting_a_session_ends_its_streams() {
-    let server = Server::start();
+async fn deleting_a_session_ends_its_streams() {
+    let server = with_sessions();
     let id = open_session(&server).await;
     let standalone = in_session(&server, Method::GET, &id).send().await.unwrap();
     let running = post(&server, &id, &counting(300)).await;
-    let second = Events::of(post(&server, &id, &sum()).await).message().await;
-    assert_eq!((&second["id"], &second["error"]["code"]), (&json!(1), &json!(-32600)));
-
     in_session(&server, Method::DELETE, &id).send().await.unwrap();
     for stream in [standalone, running] {
         assert!(!stream.text().await.unwrap().contains("result"));
@@ -108,23 +146,23 @@ async fn an_id_in_use_is_refused_and_deleting_a_session_ends_its_streams() {
 }
 
 #[tokio::test]
-async fn at_the_cap_the_longest_idle_session_goes() {
-    let server = Server::start();
-    let (oldest, idlest) = (open_session(&server).await, open_session(&server).await);
-    let next_idlest = open_session(&server).await;
-    for _ in 3..MAX_SESSIONS {
+async fn past_the_cap_a_session_is_refused_until_another_ends() {
+    let server = with_sessions();
+    let first = open_session(&server).await;
+    for _ in 1..MAX_SESSIONS {
         open_session(&server).await;
     }
-    assert_eq!(post(&server, &oldest, &initialized()).await.status(), 202);
-    let newcomer = open_session(&server).await;
-    for (id, status) in [(idlest, 404), (oldest, 200), (next_idlest, 200), (newcomer, 200)] {
-        assert_eq!(post(&server, &id, &sum()).await.status(), status);
-    }
+    let one_more = request(&server, Method::POST).json(&initialize("2025-11-25"));
+    assert_eq!(one_more.send().await.unwrap().status(), 503);
+    assert_eq!(post(&server, &first, &sum()).await.status(), 200);
+    assert_eq!(stateless(&server, sum()).send().await.unwrap().status(), 200);
+    in_session(&server, Method::DELETE, &first).send().await.unwrap();
+    open_session(&server).await;
 }
 
 #[tokio::test]
 async fn a_classroom_at_once_gets_each_its_own_replies() {
-    let server = &Server::start();
+    let server = &with_sessions();
     join_all((0..30).map(async |student| {
         let session = open_session(server).await;
         for id in 1..=5 {
@@ -141,7 +179,7 @@ async fn a_classroom_at_once_gets_each_its_own_replies() {
 
 #[tokio::test]
 async fn progress_comes_in_order_before_the_result() {
-    let server = Server::start();
+    let server = with_sessions();
     let in_session = post(&server, &open_session(&server).await, &counting(3)).await;
     for response in [in_session, stateless(&server, counting(3)).send().await.unwrap()] {
         let mut events = Events::of(response);
@@ -167,7 +205,7 @@ async fn a_count_out_of_range_is_a_tool_error() {
 // On two threads, so that the client can close its connection while the test waits for the log.
 #[tokio::test(flavor = "multi_thread")]
 async fn the_slow_tool_stops_when_cancelled_in_either_way() {
-    let server = Server::of(Server::command().env("RUST_LOG", "net=info"));
+    let server = with_sessions();
     let mut events = Events::of(stateless(&server, counting(300)).send().await.unwrap());
     assert_eq!(events.message().await["params"]["progress"], 1.0);
     drop(events);
@@ -188,18 +226,17 @@ async fn a_client_that_never_reads_is_dropped_and_holds_up_nobody() {
     let body = call(1, "hello", json!({"text": "x".repeat(1 << 20)})).to_string();
     let text = format!(
         "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n\
-         Accept: application/json, text/event-stream\r\nMcp-Session-Id: {}\r\n\
+         Accept: application/json, text/event-stream\r\n\
          Content-Length: {}\r\n\r\n{body}",
-        open_session(&server).await,
         body.len()
     );
     let mut stream = server.raw("");
-    stream.set_write_timeout(Some(PATIENCE)).unwrap();
+    stream.set_write_timeout(Some(TIMEOUT)).unwrap();
     let writer = std::thread::spawn(move || {
         (0..200).try_for_each(|_| std::io::Write::write_all(&mut stream, text.as_bytes()))
     });
     server.assert_still_serves();
-    server.log_until("connection closed: error writing");
+    server.log_until("closed a stalled connection");
     assert!(writer.join().unwrap().is_err());
 }
 

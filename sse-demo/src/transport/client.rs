@@ -1,11 +1,7 @@
 //! The client's end: `send` is a POST, and `receive` reads the next event of the stream.
 
-use std::time::Duration;
-
-use common::show;
 use futures::{StreamExt, stream};
-use net::{Cause, Failure};
-use reqwest::header::{ACCEPT, HeaderMap};
+use reqwest::header::ACCEPT;
 use reqwest::{Client, Url};
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
@@ -13,7 +9,26 @@ use rmcp::transport::Transport;
 
 use super::events::{self, Events};
 
-const TO_OPEN: Duration = Duration::from_secs(12);
+#[derive(Debug, thiserror::Error)]
+pub enum SseError {
+    #[error(transparent)]
+    Http(reqwest::Error),
+    #[error("the server sent no `endpoint` event, so it does not speak HTTP+SSE")]
+    NoEndpoint,
+    #[error(
+        "the server wants messages sent to another origin, {0}. If you trust it, connect there"
+    )]
+    ForeignEndpoint(String),
+    #[error(transparent)]
+    Stream(#[from] sse_stream::Error),
+}
+
+impl From<reqwest::Error> for SseError {
+    fn from(error: reqwest::Error) -> Self {
+        // A URL can hold a key, and errors get printed.
+        Self::Http(error.without_url())
+    }
+}
 
 pub struct SseClient {
     http: Client,
@@ -22,32 +37,16 @@ pub struct SseClient {
 }
 
 impl SseClient {
-    /// Opens the stream at `url` and reads its `endpoint` event. Every request has `headers`.
-    pub async fn connect(url: &Url, headers: HeaderMap) -> Result<Self, Failure> {
-        let opened = tokio::time::timeout(TO_OPEN, Self::open(url, headers)).await;
-        opened.unwrap_or_else(|_| {
-            let what = format!("sent no `endpoint` event in {} s", TO_OPEN.as_secs());
-            Err(Failure::new(url, Cause::Unexpected(what)))
-        })
-    }
-
-    async fn open(url: &Url, headers: HeaderMap) -> Result<Self, Failure> {
-        let http = net::client::builder(url).default_headers(headers).build();
-        let http = http.map_err(|error| Failure::network(url, &error))?;
-        let sent = http.get(url.clone()).header(ACCEPT, "text/event-stream").send().await;
-        let mut events = events::of(Failure::check(url, sent).await?);
-
+    /// Opens the stream at `url` and waits for its `endpoint` event. Put a timeout around it.
+    pub async fn connect(http: Client, url: &Url) -> Result<Self, SseError> {
+        let response = http.get(url.clone()).header(ACCEPT, "text/event-stream").send().await?;
+        let mut events = events::of(response.error_for_status()?);
         let endpoint = events::next_named("endpoint", &mut events).await.ok().flatten();
-        let endpoint = endpoint.and_then(|path| url.join(&path).ok()).ok_or_else(|| {
-            Failure::new(url, Cause::Unexpected("sent no `endpoint` event".to_owned()))
-        })?;
+        let endpoint =
+            endpoint.and_then(|path| url.join(&path).ok()).ok_or(SseError::NoEndpoint)?;
         // Otherwise a server could have our messages and our token sent anywhere.
         if endpoint.origin() != url.origin() {
-            let what = format!(
-                "wants messages sent to another origin, {}. Refused; if you trust it, connect there",
-                endpoint.origin().ascii_serialization()
-            );
-            return Err(Failure::new(url, Cause::Unsafe(what)));
+            return Err(SseError::ForeignEndpoint(endpoint.origin().ascii_serialization()));
         }
         Ok(Self { http, endpoint, events })
     }
@@ -56,37 +55,32 @@ impl SseClient {
     pub fn endpoint(&self) -> &Url {
         &self.endpoint
     }
+
+    /// The text of the server's next message, or `None` when the stream has ended.
+    pub async fn next_data(&mut self) -> Result<Option<String>, SseError> {
+        Ok(events::next_named("message", &mut self.events).await?)
+    }
 }
 
 impl Transport<RoleClient> for SseClient {
-    type Error = Failure;
+    type Error = SseError;
 
     fn send(
         &mut self,
         message: ClientJsonRpcMessage,
-    ) -> impl Future<Output = Result<(), Failure>> + Send + 'static {
-        let endpoint = self.endpoint.clone();
-        let post = self.http.post(endpoint.clone()).json(&message);
-        async move { Failure::check(&endpoint, post.send().await).await.map(drop) }
+    ) -> impl Future<Output = Result<(), SseError>> + Send + 'static {
+        let post = self.http.post(self.endpoint.clone()).json(&message);
+        async move { Ok(post.send().await?.error_for_status().map(drop)?) }
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        loop {
-            let event = events::next_named("message", &mut self.events).await;
-            let data = event.inspect_err(|error| show::warning(error)).ok()??;
-            match serde_json::from_str(&data) {
-                Ok(message) => return Some(message),
-                Err(error) => match common::unreadable_reply(&data, &error) {
-                    Some(failure) => return Some(failure),
-                    None => {
-                        show::warning(format_args!("skipped an event that is not MCP: {error}"))
-                    }
-                },
-            }
-        }
+        // `None` ends the connection. To skip a broken reply would leave its request waiting.
+        let data = self.next_data().await.inspect_err(|error| eprintln!("{error}")).ok()??;
+        let message = serde_json::from_str(&data);
+        message.inspect_err(|error| eprintln!("the server's message is not MCP: {error}")).ok()
     }
 
-    async fn close(&mut self) -> Result<(), Failure> {
+    async fn close(&mut self) -> Result<(), SseError> {
         self.events = stream::empty().boxed();
         Ok(())
     }

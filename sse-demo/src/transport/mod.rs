@@ -12,9 +12,10 @@
 
 mod client;
 mod events;
+mod origin;
 mod server;
 mod sessions;
 
-pub use client::SseClient;
-pub use server::routes;
+pub use client::{SseClient, SseError};
+pub use server::router;
 pub use sessions::MAX_SESSIONS;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use axum::extract::{DefaultBodyLimit, Query, State};
 use axum::http::StatusCode;
+use axum::middleware::from_fn;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -16,22 +17,27 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use serde::Deserialize;
 use tokio::sync::mpsc::{self, error::SendTimeoutError};
 
+use super::origin::refuse_web_pages;
 use super::sessions::Sessions;
 
+const MAX_BODY_BYTES: usize = 4 * 1024 * 1024;
 /// How many messages may wait in each direction, and how long a POST waits for room.
 const QUEUE: usize = 16;
 const QUEUE_WAIT: Duration = Duration::from_secs(3);
 
 type Refusal = (StatusCode, String);
 
-/// Serves a clone of `server` to each client. Wrap the result in [`net::guard`].
-pub fn routes(server: impl ServerHandler + Clone) -> Router {
-    let open = get(move |State(sessions)| open_stream(server.clone(), sessions));
+/// Serves `/sse` to clients on this machine. `new_server` runs once for each of them.
+pub fn router<S: ServerHandler>(
+    new_server: impl Fn() -> S + Clone + Send + Sync + 'static,
+) -> Router {
+    let open = get(move |State(sessions)| open_stream(new_server(), sessions));
     Router::new()
         .route("/sse", open.clone())
         .route("/sse/", open)
         .route("/messages/", post(take_message))
-        .layer(DefaultBodyLimit::max(net::MAX_BODY_BYTES))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(from_fn(refuse_web_pages))
         .with_state(Sessions::default())
 }
 

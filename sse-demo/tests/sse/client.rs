@@ -7,7 +7,7 @@ use axum::routing::{get, post};
 use axum::{Router, body::Body};
 use futures::{StreamExt, stream};
 use rmcp::transport::Transport;
-use sse_demo::SseClient;
+use sse_demo::transport::SseClient;
 
 use crate::connections::tripwire;
 use crate::harness::*;
@@ -27,7 +27,8 @@ const ENDPOINT: &str = "event: endpoint\ndata: /in\n\n";
 #[test]
 fn the_lesson_runs_in_one_terminal() {
     let text = output(&mut lesson(&["--wire"]), true);
-    let story = ["deprecated", "GET /sse", "event: endpoint", "MCP 2024-11-05", "Hello, Ferris!"];
+    let story =
+        ["deprecated", "GET ", "/sse", "event: endpoint", "MCP 2024-11-05", "Hello, Ferris!"];
     assert_in_order(&text, &story);
     assert_in_order(&text, &["← 5", "-p http-demo", "\"initialize\"", "\"tools/call\""]);
     assert!(!text.contains("server/discover"), "{text}");
@@ -36,7 +37,6 @@ fn the_lesson_runs_in_one_terminal() {
 #[tokio::test]
 async fn a_stream_is_read_however_it_is_written_and_posts_carry_our_headers() {
     let text = "\u{feff}: hi\r\n\r\nevent: other\r\ndata: 1\r\n\r\nevent: endpoint\r\ndata: in?s=1\r\n\r\n\
-        event: message\r\ndata: not json\r\n\r\n\
         data: {\"jsonrpc\":\"2.0\",\r\ndata: \"id\":\"七\",\"result\":{}}\r\n\r\n";
     let check = async |headers: HeaderMap| match headers.contains_key("x-key") {
         true => StatusCode::ACCEPTED,
@@ -46,7 +46,8 @@ async fn a_stream_is_read_however_it_is_written_and_posts_carry_our_headers() {
         mock(streaming(text.chars().map(String::from).collect()).route("/in", post(check)));
     let headers = HeaderMap::from_iter([("x-key".parse().unwrap(), "1".parse().unwrap())]);
     let url = format!("{origin}/sse").parse().unwrap();
-    let mut client = SseClient::connect(&url, headers).await.unwrap();
+    let http = net::client::builder(&url).default_headers(headers).build().unwrap();
+    let mut client = SseClient::connect(http, &url).await.unwrap();
 
     assert_eq!(client.endpoint().as_str(), format!("{origin}/in?s=1"));
     client.send(serde_json::from_value(initialized()).unwrap()).await.unwrap();
@@ -66,6 +67,14 @@ fn an_endpoint_at_another_origin_is_refused() {
 }
 
 #[test]
+fn a_key_that_the_server_copies_into_its_endpoint_is_not_shown() {
+    let origin = mock(streaming(vec!["event: endpoint\ndata: /in?s=1&k=hush\n\n".to_owned()]));
+    let text = output(&mut lesson(&["client", &format!("{origin}/sse?k=hush")]), false);
+    assert_in_order(&text, &["event: endpoint", "404"]);
+    assert!(!text.contains("hush"), "{text}");
+}
+
+#[test]
 fn a_stream_that_fails_says_how() {
     let endless_event = [vec![ENDPOINT.into(), "data: ".into()], vec!["x".repeat(1 << 20); 18]];
     let not_json = r#"{"jsonrpc": "2.0", "id": 0, "result": {"x": NaN}}"#;
@@ -73,7 +82,7 @@ fn a_stream_that_fails_says_how() {
         (vec!["<html>Welcome</html>".to_owned()], "no `endpoint` event"),
         (vec![ENDPOINT.to_owned()], "closed the connection"),
         (endless_event.concat(), "over 16 MiB"),
-        (vec![ENDPOINT.to_owned(), format!("data: {not_json}\n\n")], "reply cannot be read"),
+        (vec![ENDPOINT.to_owned(), format!("data: {not_json}\n\n")], "message is not MCP"),
     ] {
         let origin = mock(streaming(chunks).route("/in", post(StatusCode::ACCEPTED)));
         let text = output(&mut lesson(&["client", &format!("{origin}/sse")]), false);

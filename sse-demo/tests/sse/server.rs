@@ -41,7 +41,7 @@ async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
             tokio::time::sleep(std::time::Duration::from_millis(20)).await;
         }
     };
-    tokio::time::timeout(PATIENCE, waiting).await.unwrap();
+    tokio::time::timeout(TIMEOUT, waiting).await.unwrap();
 }
 
 #[tokio::test]
@@ -75,8 +75,7 @@ async fn a_session_ends_with_its_stream_and_unknown_ones_are_refused() {
 
 #[tokio::test]
 async fn past_the_cap_a_client_is_refused_until_another_leaves() {
-    // Listening raises this process's limit on open files, as it does the server's.
-    net::listen("127.0.0.1", 0).await.unwrap();
+    rlimit::increase_nofile_limit(2 * MAX_SESSIONS as u64).unwrap();
     let server = Server::start();
     let open = async || server.http.get(server.url.clone()).send().await.unwrap();
     let mut streams = Vec::new();

@@ -1,15 +1,19 @@
-//! Limits on a request's body: its size, how long it takes, and how much JSON it unfolds to.
+//! Limits on a request's body: how long it takes, and how much JSON it unfolds to.
 
-use axum::body::{Body, Bytes, HttpBody};
+use std::convert::Infallible;
+
+use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::middleware::Next;
-use axum::response::Response;
-use futures::StreamExt;
+use axum::response::{IntoResponse, Response};
+use futures::{future, stream};
+use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use crate::{STALL_TIMEOUT, refuse};
+use crate::{STALL_TIMEOUT, log};
 
+/// The same as rmcp's own limit.
 pub const MAX_BODY_BYTES: usize = 4 * 1024 * 1024;
 pub const MAX_DEPTH: usize = 64;
 /// Size alone is no limit on memory: parsed, 4 MB of `[0,0,0,…]` takes hundreds of megabytes.
@@ -17,44 +21,42 @@ pub const MAX_VALUES: usize = 100_000;
 
 type Refusal = (StatusCode, String);
 
-/// The request's body, left on the response so that the log can name the method.
-#[derive(Clone)]
-pub(crate) struct Received(pub Bytes);
-
+/// The body is read only when the router asks for it, which is after it has checked the caller.
 pub(crate) async fn limit(request: Request, next: Next) -> Response {
-    let (head, body) = request.into_parts();
-    let body = match timeout(STALL_TIMEOUT, read(body)).await {
-        Ok(Ok(body)) => body,
-        Ok(Err(refusal)) => return refuse(refusal),
-        Err(_) => {
-            let reason = format!("The body did not arrive within {STALL_TIMEOUT:?}.");
-            return refuse((StatusCode::REQUEST_TIMEOUT, reason));
+    let (refuse, refused) = oneshot::channel();
+    let checked = async move |body| match read(body).await {
+        Ok(bytes) => Ok::<_, Infallible>(bytes),
+        Err(refusal) => {
+            let _ = refuse.send(refusal);
+            future::pending().await
         }
     };
-    let mut response = next.run(Request::from_parts(head, body.clone().into())).await;
-    response.extensions_mut().insert(Received(body));
-    response
+    let request = request.map(|body| Body::from_stream(stream::once(checked(body))));
+    tokio::select! {
+        biased;
+        response = next.run(request) => response,
+        Ok((status, reason)) = refused => {
+            log::line(&format!("-> {status} {reason}"));
+            (status, reason).into_response()
+        }
+    }
 }
 
 async fn read(body: Body) -> Result<Bytes, Refusal> {
     let too_large = || {
-        let reason = format!("A message may have {} MiB at most.", MAX_BODY_BYTES >> 20);
+        let reason = format!("A message must be whole, and {} MiB at most.", MAX_BODY_BYTES >> 20);
         (StatusCode::PAYLOAD_TOO_LARGE, reason)
+    };
+    let too_slow = |_| {
+        (StatusCode::REQUEST_TIMEOUT, format!("The body did not arrive within {STALL_TIMEOUT:?}."))
     };
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(too_large());
     }
-    let mut bytes = Vec::new();
-    let mut chunks = body.into_data_stream();
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))?;
-        if bytes.len() + chunk.len() > MAX_BODY_BYTES {
-            return Err(too_large());
-        }
-        bytes.extend_from_slice(&chunk);
-    }
+    let bytes = timeout(STALL_TIMEOUT, to_bytes(body, MAX_BODY_BYTES)).await.map_err(too_slow)?;
+    let bytes = bytes.map_err(|_| too_large())?;
     check_shape(&bytes)?;
-    Ok(bytes.into())
+    Ok(bytes)
 }
 
 /// Counts brackets and commas without building anything. Broken JSON is the parser's business.

@@ -4,9 +4,12 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use reqwest::ClientBuilder;
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::redirect::{Action, Attempt, Policy};
+use reqwest::{ClientBuilder, NoProxy, Proxy};
 use url::{Host, Url};
+
+pub use crate::private_url::{is_echoed, keep_private, origin};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Under the 5 s after which Python's and Node's servers close an idle connection.
@@ -30,8 +33,24 @@ pub fn builder(url: &Url) -> ClientBuilder {
         // This client never speaks TLS, and reading the certificates takes longer than a call.
         (true, "http") => builder.no_proxy().tls_certs_only([]),
         (true, _) => builder.no_proxy(),
-        (false, _) => builder,
+        (false, _) => match socks_proxy(url) {
+            Some(proxy) => builder.proxy(proxy),
+            None => builder,
+        },
     }
+}
+
+/// The system's `socks5://` proxy for `url`, as `socks5h://`. reqwest would otherwise look names
+/// up on this machine, whose DNS may be the very reason for the proxy.
+fn socks_proxy(url: &Url) -> Option<Proxy> {
+    let system = Matcher::from_system().intercept(&origin(url).parse().ok()?)?;
+    let address = system.uri().to_string();
+    let proxy = Proxy::all(format!("socks5h://{}", address.strip_prefix("socks5://")?)).ok()?;
+    let proxy = proxy.no_proxy(NoProxy::from_env());
+    Some(match system.raw_auth() {
+        Some((user, password)) => proxy.basic_auth(user, password),
+        None => proxy,
+    })
 }
 
 /// Reads a server's URL as a person types it: `localhost:8000/mcp` will do.
@@ -45,16 +64,6 @@ pub fn parse_url(text: &str) -> anyhow::Result<Url> {
         "the URL must start with http:// or https://"
     );
     Ok(url)
-}
-
-/// `url` for a message. Its login, path and query are left out, because each can hold a key.
-pub fn origin(url: &Url) -> String {
-    url.origin().ascii_serialization()
-}
-
-/// `url` for a message: without its password and query, where keys hide.
-pub fn without_secrets(url: &Url) -> String {
-    url.origin().ascii_serialization() + url.path()
 }
 
 /// Whether `url` is on this machine or its private network, which a proxy cannot reach.

@@ -1,27 +1,28 @@
 //! One line about each request: its method, status and MCP headers.
 
 use std::fmt::{self, Display};
-use std::io::{IsTerminal, Write, stderr};
+use std::io::{IsTerminal, stderr};
+use std::sync::mpsc;
 
 use axum::Router;
+use axum::body::Body;
 use axum::extract::Request;
 use axum::http::{HeaderMap, Method, StatusCode, header::CONTENT_TYPE};
 use axum::middleware::{Next, from_fn};
 use axum::response::Response;
+use futures::TryStreamExt;
 use serde_json::Value;
 
-use crate::body::Received;
-
 /// Writes a line of the server's log: under `RUST_LOG=info`, or else if stderr is a terminal.
-pub fn line(text: &str) {
+pub(crate) fn line(text: &str) {
     if tracing::enabled!(tracing::Level::INFO) {
         tracing::info!("{text}");
     } else if stderr().is_terminal() {
-        let _ = writeln!(stderr(), "{text}");
+        output::aside_untranslated(output::PLAIN, text);
     }
 }
 
-/// Logs a [`line`] for every request. If nobody would see it, `router` is left as it is.
+/// Logs a line for every request. If nobody would see it, `router` is left as it is.
 pub fn requests(router: Router) -> Router {
     if !tracing::enabled!(tracing::Level::INFO) && !stderr().is_terminal() {
         return router;
@@ -47,14 +48,20 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    /// Passes `request` on, from a middleware outside [`guard`](crate::guard).
+    /// Passes `request` on, from a middleware.
     pub async fn watch(request: Request, next: Next) -> (Response, Self) {
         let (method, path) = (request.method().clone(), printable(request.uri().path()));
         let sent = mcp_headers(request.headers());
+        // Copies the body as it passes. What the router refuses to read is never read.
+        let (copy, copied) = mpsc::channel();
+        let request = request.map(|body| {
+            let chunks = body.into_data_stream();
+            Body::from_stream(chunks.inspect_ok(move |chunk| _ = copy.send(chunk.clone())))
+        });
         let response = next.run(request).await;
 
-        let body = response.extensions().get::<Received>();
-        let body = body.and_then(|body| serde_json::from_slice::<Value>(&body.0).ok());
+        let body = copied.try_iter().collect::<Vec<_>>().concat();
+        let body = serde_json::from_slice::<Value>(&body).ok();
         let message = body.and_then(|body| body["method"].as_str().map(printable));
         let mut returned = mcp_headers(response.headers());
         if let Some(Ok(kind)) = response.headers().get(CONTENT_TYPE).map(|kind| kind.to_str()) {

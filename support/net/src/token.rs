@@ -6,6 +6,7 @@ use axum::extract::Request;
 use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn};
+use axum::response::IntoResponse;
 use subtle::ConstantTimeEq;
 
 /// It has no `Debug` or `Display`, so that it cannot reach a log by accident.
@@ -13,7 +14,7 @@ use subtle::ConstantTimeEq;
 pub struct Token(String);
 
 impl Token {
-    /// The token in `MCP_TOKEN`, if that is set and not empty.
+    /// The token in `MCP_TOKEN`, if that is set and not empty. Diagnostics then hide it.
     pub fn from_env() -> anyhow::Result<Option<Self>> {
         let value = std::env::var_os("MCP_TOKEN").unwrap_or_default();
         let value = value.to_string_lossy();
@@ -23,6 +24,7 @@ impl Token {
             "MCP_TOKEN may hold only ASCII letters, digits and punctuation, with no spaces. \
              Set it to the token alone, without `Bearer`"
         );
+        output::secrets::hide(token);
         Ok((!token.is_empty()).then(|| Self(token.to_owned())))
     }
 
@@ -51,8 +53,7 @@ impl Token {
                 if allowed {
                     return next.run(request).await;
                 }
-                let reason = "Set MCP_TOKEN to the server's token.";
-                crate::refuse((StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], reason))
+                (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")]).into_response()
             }
         }))
     }

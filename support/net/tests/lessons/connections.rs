@@ -4,14 +4,15 @@ use std::io::ErrorKind;
 use std::net::TcpListener;
 
 use axum::Router;
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::Redirect;
+use axum::routing::any;
 use futures::stream;
 use reqwest::Body;
 use serde_json::json;
 
 use crate::harness::*;
-use crate::{NAME, open_post};
+use crate::{NAME, open_post, socks};
 
 const TOKEN: &str = "a-token-for-this-test";
 
@@ -32,6 +33,8 @@ async fn a_foreign_host_or_origin_is_refused() {
         ("host", "elsewhere.example"),
         ("host", "localhost.elsewhere.example:8000"),
         ("origin", "https://elsewhere.example"),
+        ("host", "127.0.0.1.elsewhere.example"),
+        ("origin", "http://localhost.elsewhere.example"),
         ("origin", "null"),
     ] {
         for request in [server.http.get(server.url.clone()), post().json(&ping)] {
@@ -72,10 +75,20 @@ async fn bad_bodies_get_their_status_and_the_server_goes_on() {
     server.assert_still_serves();
 }
 
-#[test]
-fn stalled_and_broken_connections_are_closed() {
+// On two threads, so that the client sees its idle connections close while the test waits.
+#[tokio::test(flavor = "multi_thread")]
+async fn stalled_and_broken_connections_are_closed_but_a_quiet_stream_is_not() {
     let server = Server::start();
-    let head = format!("POST {} HTTP/1.1\r\nHost: localhost\r\n", server.url.path());
+    let (post, _quiet_stream) = open_post(&server).await;
+    let url = post().build().unwrap().url().clone();
+    let head = format!(
+        "POST {}?{} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n\
+         Accept: application/json, text/event-stream\r\n",
+        url.path(),
+        url.query().unwrap_or_default()
+    );
+    let message = initialized().to_string();
+    let idle = server.raw(&format!("{head}Content-Length: {}\r\n\r\n{message}", message.len()));
     let silent = server.raw("");
     let half_a_head = server.raw(&head);
     let half_a_body = server.raw(&format!("{head}Content-Length: 100\r\n\r\n{{"));
@@ -88,6 +101,8 @@ fn stalled_and_broken_connections_are_closed() {
     assert_in_order(&read_until_closed(half_a_body), &["HTTP/1.1 408"]);
     assert_eq!(read_until_closed(half_a_head), "");
     assert_eq!(read_until_closed(silent), "");
+    assert_in_order(&read_until_closed(idle), &["HTTP/1.1 202"]);
+    assert_eq!(post().json(&initialized()).send().await.unwrap().status(), 202);
 }
 
 #[test]
@@ -143,6 +158,45 @@ fn an_error_body_is_shown_as_text_and_without_the_token() {
     let text = output(lesson(&["client", &origin]).env("MCP_TOKEN", TOKEN), false);
     assert_in_order(&text, &["403", "no entry"]);
     assert!(!text.contains('\u{1b}') && !text.contains(TOKEN), "{text:?}");
+}
+
+#[test]
+fn a_url_is_shown_as_its_origin_whatever_goes_wrong() {
+    let echo = async |uri: Uri| {
+        let status = uri.path()[1..4].parse::<StatusCode>().unwrap();
+        (status, format!("Cannot serve {}", uri.to_string().replace('/', "%2F")))
+    };
+    let in_circles = async |uri: Uri| Redirect::temporary(&uri.to_string());
+    let origin = mock(Router::new().route("/307/{*rest}", any(in_circles)).fallback(echo));
+    for status in [200, 307, 400, 401, 403, 404, 500] {
+        let url = format!("{origin}/{status}/hush1/mcp?k=hush2").replace("//", "//ada:hush3@");
+        let text = output(lesson(&["client", &url, "--wire"]).env("RUST_LOG", "trace"), false);
+        assert_in_order(&text, &["error: "]);
+        assert!(!text.contains("hush"), "{text}");
+    }
+}
+
+#[test]
+fn a_firewall_is_sent_a_user_agent() {
+    let firewall = async |headers: HeaderMap| {
+        (StatusCode::FORBIDDEN, headers["user-agent"].to_str().unwrap().to_owned())
+    };
+    let origin = mock(Router::new().fallback(firewall));
+    assert_in_order(&output(&mut lesson(&["client", &origin]), false), &["(mcp-lessons/"]);
+}
+
+#[test]
+fn a_socks_proxy_is_used() {
+    let server = Server::start();
+    let port = server.url.port().unwrap();
+    let proxy = socks::proxy(port);
+    // Only the proxy knows this name, and the server knows itself only as localhost.
+    let url = format!("http://course.test:{port}{}", server.url.path());
+    for scheme in ["socks5", "socks5h"] {
+        let mut client = lesson(&["client", &url]);
+        client.env_clear().env("ALL_PROXY", format!("{scheme}://ada:p%40ss@{proxy}"));
+        assert_in_order(&output(&mut client, false), &["403 Forbidden", "Host"]);
+    }
 }
 
 #[test]

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use sse_stream::{Sse, SseStream};
 
 /// Only there to end a test that would hang.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const TIMEOUT: Duration = Duration::from_secs(90);
 
 pub fn lesson(args: &[&str]) -> Command {
     let mut command = Command::new(crate::BINARY);
@@ -60,10 +60,10 @@ impl Server {
         std::thread::spawn(move || {
             stderr.lines().map_while(Result::ok).try_for_each(|l| sender.send(l))
         });
-        let first = lines.recv_timeout(PATIENCE).unwrap();
+        let first = lines.recv_timeout(TIMEOUT).unwrap();
         let url: Url = first.strip_prefix("Listening on ").expect(&first).parse().unwrap();
         assert_eq!(url.host_str(), Some("127.0.0.1"));
-        let http = net::client::builder(&url).timeout(PATIENCE).build().unwrap();
+        let http = net::client::builder(&url).timeout(TIMEOUT).build().unwrap();
         Self { child, url, http, lines }
     }
 
@@ -71,7 +71,7 @@ impl Server {
     pub fn log_until(&self, text: &str) -> String {
         let mut log = String::new();
         while !log.contains(text) {
-            let line = self.lines.recv_timeout(PATIENCE);
+            let line = self.lines.recv_timeout(TIMEOUT);
             log += &(line.unwrap_or_else(|_| panic!("no {text:?} in:\n{log}")) + "\n");
         }
         log
@@ -80,7 +80,7 @@ impl Server {
     /// Opens a connection and writes `text` to it as it is.
     pub fn raw(&self, text: &str) -> TcpStream {
         let mut stream = TcpStream::connect(("127.0.0.1", self.url.port().unwrap())).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
         stream.write_all(text.as_bytes()).unwrap();
         stream
     }
@@ -110,9 +110,9 @@ pub fn mock(router: Router) -> String {
     std::thread::spawn(move || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         runtime.block_on(async {
-            let listener = net::listen("127.0.0.1", 0).await.unwrap();
+            let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
             sender.send(format!("http://{}", listener.local_addr().unwrap())).unwrap();
-            net::serve(listener, router, Default::default()).await;
+            axum::serve(listener, router).await.unwrap();
         });
     });
     origin.recv().unwrap()
