@@ -96,3 +96,5 @@ impl ServerHandler for HttpDemo {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build()).with_server_info(me)
     }
 }
+
+pub use crate::old::app;

@@ -3,3 +3,6 @@
 pub mod client;
 pub mod server;
 pub mod transport;
+
+mod old;
+pub use old::SseClient;

@@ -11,7 +11,7 @@
 //! ```
 
 mod client;
-mod events;
+pub(crate) mod events;
 mod origin;
 mod server;
 mod sessions;
