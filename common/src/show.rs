@@ -56,7 +56,7 @@ fn indented(style: Style, arrow: &str, text: impl Display) {
 pub fn table(rows: impl IntoIterator<Item = (String, String)>) {
     let rows: Vec<_> = rows.into_iter().collect();
     let widths = rows.iter().map(|(left, _)| left.chars().count());
-    let width = widths.filter(|&width| width <= 40).max().unwrap_or(0);
+    let width = widths.filter(|&width| width <= 48).max().unwrap_or(0);
     for (left, right) in rows {
         indented(PLAIN, "", format_args!("{left:width$}  {}", one_line(&right, 200)));
     }
