@@ -15,6 +15,8 @@ LESSONS = ["hello-world", "http-demo"]
 # The other scenarios need tools of their own on the server. Some of those pass on an
 # "unknown tool" error, which proves nothing.
 BOTH = ["tools-list", "dns-rebinding-protection", "server-sse-multiple-streams"]
+# For older clients these two test sessions, which are optional. Without one they only warn.
+NEED_SESSIONS = ["server-sse-multiple-streams", "server-session-lifecycle"]
 SCENARIOS = {
     "2025-11-25": [*BOTH, "server-initialize", "server-session-lifecycle", "ping"],
     "2026-07-28": [*BOTH, "http-header-validation"],
@@ -22,7 +24,8 @@ SCENARIOS = {
 
 
 def conformance(version: str, scenario: str) -> None:
-    with serving([lesson("http-demo"), "server", "--port", "0"]) as server:
+    sessions = ["--sessions"] if version == "2025-11-25" and scenario in NEED_SESSIONS else []
+    with serving([lesson("http-demo"), "server", "--port", "0", *sessions]) as server:
         flags = ["--url", f"{server.origin()}/mcp", "--spec-version", version]
         said = run([NODE_MODULES / ".bin/conformance", "server", *flags, "--scenario", scenario])
     if not re.search(r"Passed: ([1-9]\d*)/\1, 0 failed, 0 warnings", said):

@@ -49,9 +49,10 @@ def sse_demo(version: str) -> None:
     equal((report["tools"], report["results"]), (["hello", "plus_tool"], RESULTS))
 
 
-def http_demo(version: str, path: str, token: str) -> None:
+def http_demo(version: str, path: str, token: str, *flags: str) -> None:
     calls = [*CALLS, ("slow_count", {"steps": 2})]
-    with serving([lesson("http-demo"), "server", "--port", "0"], {"MCP_TOKEN": token}) as server:
+    command = [lesson("http-demo"), "server", "--port", "0", *flags]
+    with serving(command, {"MCP_TOKEN": token}) as server:
         report = python_client(version, target=server.origin() + path, token=token, calls=calls)
     equal(report["protocol"], PROTOCOLS[version])
     equal((report["results"], report["progress"]), ([*RESULTS, "Counted to 2."], [1, 2]))
@@ -68,4 +69,8 @@ def checks() -> Iterator[Check]:
         yield (
             f"{client}: http-demo at /mcp/, with a token",
             partial(http_demo, version, "/mcp/", "sesame"),
+        )
+        yield (
+            f"{client}: http-demo with sessions",
+            partial(http_demo, version, "/mcp", "", "--sessions"),
         )

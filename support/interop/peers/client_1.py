@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 import httpx
-from mcp import ClientSession, StdioServerParameters, stdio_client, types
+from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, types
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import AnyUrl
@@ -49,8 +49,14 @@ async def main() -> None:
         REPORT.protocol = str((await client.initialize()).protocolVersion)
         REPORT.tools = sorted(tool.name for tool in (await client.list_tools()).tools)
         for name, arguments in JOB.calls:
-            result = await client.call_tool(name, arguments, progress_callback=REPORT.on_progress)
-            REPORT.add(result.content[0], failed=result.isError)
+            try:
+                result = await client.call_tool(
+                    name, arguments, progress_callback=REPORT.on_progress
+                )
+            except McpError as error:
+                REPORT.results.append(f"error: {error.error.code} {error.error.message}")
+            else:
+                REPORT.add(result.content[0], failed=result.isError)
         if JOB.read:
             REPORT.add((await client.read_resource(AnyUrl(JOB.read))).contents[0])
         if JOB.prompt:

@@ -3,7 +3,7 @@
 import asyncio
 
 import httpx2
-from mcp import Client, StdioServerParameters, stdio_client, types
+from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 from mcp.client import Transport
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
@@ -43,8 +43,14 @@ async def main() -> None:
         REPORT.protocol = client.protocol_version
         REPORT.tools = sorted(tool.name for tool in (await client.list_tools()).tools)
         for name, arguments in JOB.calls:
-            result = await client.call_tool(name, arguments, progress_callback=REPORT.on_progress)
-            REPORT.add(result.content[0], failed=result.is_error)
+            try:
+                result = await client.call_tool(
+                    name, arguments, progress_callback=REPORT.on_progress
+                )
+            except MCPError as error:
+                REPORT.results.append(f"error: {error.error.code} {error.error.message}")
+            else:
+                REPORT.add(result.content[0], failed=result.is_error)
         if JOB.read:
             REPORT.add((await client.read_resource(JOB.read)).contents[0])
         if JOB.prompt:
