@@ -57,14 +57,14 @@ pub fn open(path: &Path) -> Result<Connection> {
 
 /// Refuses a file that we must not write to. It is opened read-only, so it cannot change.
 fn check(path: &Path) -> Result<()> {
+    ensure!(path.is_file(), "it is not a file");
     // A database is made of whole pages. SQLite itself would take a file of one byte as empty.
-    let size = fs::metadata(path)?.len();
-    ensure!(size.is_multiple_of(512), DAMAGED);
+    ensure!(fs::metadata(path)?.len().is_multiple_of(512), DAMAGED);
 
     let mut connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     let snapshot = connection.transaction()?;
-    schema_version(&snapshot)?;
+    ensure!(schema_version(&snapshot)? == 0 || snapshot.table_exists(None, "todos")?, DAMAGED);
     let verdict: String = snapshot.query_one("PRAGMA quick_check(1)", [], |row| row.get(0))?;
     ensure!(verdict == "ok", DAMAGED);
     Ok(())

@@ -74,6 +74,8 @@ async fn a_damaged_file_or_one_that_is_no_database_is_refused() {
         fs::write(&db, bytes).unwrap();
         assert_refused(&db, "damaged").await;
     }
+    run_sql(&db, "DROP TABLE todos");
+    assert_refused(&db, "damaged").await;
 }
 
 #[tokio::test]
