@@ -13,6 +13,9 @@ use rmcp::{ServiceExt, transport::stdio_pipes};
 use todo::{client, database, server::Todos, store::Store};
 use tokio::net::TcpListener;
 
+/// The list is personal, so only this machine can connect.
+const HOST: &str = "127.0.0.1";
+
 #[derive(Parser)]
 #[command(version, about)]
 struct Cli {
@@ -63,11 +66,12 @@ async fn serve_http(store: Store, port: u16) -> Result<()> {
     let options = Options { token, sessions: true, ..Options::default() };
     let app = router("/mcp", move || Todos::new(store.clone()), options);
 
-    let listener = TcpListener::bind(("127.0.0.1", port)).await?;
+    let listener = TcpListener::bind((HOST, port)).await;
+    let listener = listener.map_err(|error| net::cannot_listen(error, HOST, port))?;
     let address = listener.local_addr()?;
     show::aside(show::BOLD, format_args!("Listening on http://{address}/mcp"));
-    let listener = listener.tap_io(|connection| {
-        let _ = connection.set_nodelay(true);
-    });
+    // Optional: limits on slow clients and on huge messages, as in lesson 5.
+    let (listener, app) = net::with_limits(listener, app);
+    let listener = listener.tap_io(|connection| _ = connection.set_nodelay(true));
     Ok(axum::serve(listener, app).await?)
 }

@@ -113,6 +113,7 @@ impl Store {
         let latest = self.revision.clone();
         let outcome = tokio::task::spawn_blocking(move || {
             let outcome = work(&mut connection);
+            // Wake the subscribers if anyone has written since the last look.
             if let Ok(now) = revision(&connection) {
                 latest.send_if_modified(|last| std::mem::replace(last, now) != now);
             }

@@ -6,6 +6,7 @@ use rmcp::service::RunningService;
 use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient, ServiceExt};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
 use todo::server::{OPEN_ITEMS, Todos};
 use todo::store::Store;
 use todo::types::{MAX_PAGE, MAX_TEXT};
