@@ -1,68 +1,57 @@
 //! The client: a model on one side, an MCP server on the other, and the loop between them.
 
-use anyhow::{Result, ensure};
-use common::{ClientOptions, ServerCommand, show};
-use llm::{Model, Settings, ToolMode};
-use rmcp::RoleClient;
-use rmcp::model::ClientConfig;
-use rmcp::service::RunningService;
+use std::env;
 
-use crate::terminal::{Input, Printer};
-use crate::{Conversation, SYSTEM_PROMPT, ToolSource};
+use anyhow::{Context, Result, ensure};
+use common::{ClientOptions, show};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::service::{ClientInitializeError, RunningService};
+use rmcp::transport::{TokioChildProcess, which_command};
+use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient};
 
-/// How to talk to the model.
-#[derive(clap::Args, Clone, Debug)]
-#[command(next_help_heading = "Model options", about = None, long_about = None)]
-pub struct ModelOptions {
-    /// How the model is told about the tools
-    #[arg(long, global = true, value_enum, default_value_t, value_name = "MODE")]
-    pub tool_mode: ToolMode,
+use crate::narration;
+pub use crate::old::ModelOptions;
+use crate::options;
+use crate::tool_loop::Conversation;
+use crate::tools::Tools;
 
-    /// Your own system prompt, in place of the built-in one
-    #[arg(long, global = true, value_name = "TEXT")]
-    pub system: Option<String>,
-}
-
-impl ModelOptions {
-    pub fn conversation(&self) -> Conversation {
-        Conversation::new(self.system.as_deref().unwrap_or(SYSTEM_PROMPT), self.tool_mode)
-    }
-}
+type Client = RunningService<RoleClient, ClientConfig>;
 
 /// What MCP calls a host: the program that has the model, the servers and the user.
 pub struct Host {
-    model: Model,
-    server: RunningService<RoleClient, ClientConfig>,
+    client: Client,
     conversation: Conversation,
 }
 
 impl Host {
+    /// `server` is a `--server` target. Without one, the lesson's own server is used.
     pub async fn start(
-        server: &ServerCommand,
-        conversation: Conversation,
+        server: Option<&str>,
+        model: &options::ModelOptions,
         options: &ClientOptions,
     ) -> Result<Self> {
-        let settings = Settings::load()?;
-        let me = options.identity("bmi-time-client");
+        let words = match server {
+            Some(target) => common::command_line(target)?,
+            None => vec![env::current_exe()?.display().to_string(), "server".to_owned()],
+        };
         // Neither needs the other, so they start side by side.
-        let (server, model) =
-            tokio::try_join!(server.connect(me, options), Model::start(settings))?;
-        show::note(format_args!("   model: {}", model.describe()));
-        if server.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) {
+        let (client, provider) = tokio::try_join!(connect(&words, options), llm::connect())?;
+        if client.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) {
             show::warning("the server does not announce any tools, so the model gets none");
         }
-        Ok(Self { model, server, conversation })
+        Ok(Self { client, conversation: model.conversation(&provider) })
     }
 
     pub async fn ask(&mut self, question: &str) -> Result<()> {
         ensure!(!question.trim().is_empty(), "the question is empty: try \"What time is it?\"");
-        self.conversation.ask(question, &self.model, &mut self.server, Printer::reporter()).await?;
+        // `ask` also returns the answer, but the course's client has printed it by then.
+        self.conversation.ask(question, &mut self.client, narration::show).await?;
         Ok(())
     }
 
     pub async fn chat(&mut self) -> Result<()> {
-        let tools = self.server.list().await?;
-        let names: Vec<_> = tools.iter().map(|known| &*known.tool.name).collect();
+        let tools = self.client.list().await?;
+        let names: Vec<_> = tools.iter().map(|tool| &*tool.name).collect();
         show::note(format_args!("   tools: [{}]", names.join(", ")));
         show::note("   Ctrl-C stops an answer, /clear starts afresh, and /bye leaves.");
 
@@ -74,13 +63,40 @@ impl Host {
             show::note("   The conversation is forgotten.");
             Ok(())
         };
-        Input::default().converse(answer).await
+        ::terminal::Input::default().converse(answer).await
     }
 
     pub async fn close(self) -> Result<()> {
-        self.server.cancel().await?;
+        self.client.cancel().await?;
         Ok(())
     }
+}
+
+/// As in lesson 1, for the program and arguments in `words`.
+async fn connect(words: &[String], options: &ClientOptions) -> Result<Client> {
+    let program = &words[0];
+    let try_with = async |lifecycle| -> Result<Client> {
+        // On Windows `npx` is really `npx.cmd`, which `Command::new` would not find.
+        let mut command = which_command(program).with_context(|| {
+            format!("{program} was not found. Install it, or give its full path")
+        })?;
+        command.args(&words[1..]).env_clear().envs(common::minimal_environment());
+        let transport = options.watch("server", TokioChildProcess::new(command)?);
+        let me = Implementation::new("bmi-time-client", env!("CARGO_PKG_VERSION"));
+        let me = ClientConfig::new(ClientCapabilities::default(), me);
+        let (me, lifecycle) = options.pin_protocol(me, lifecycle);
+        Ok(me.serve_with_lifecycle(transport, lifecycle).await?)
+    };
+    let preferred_versions = vec![ProtocolVersion::LATEST];
+    match try_with(ClientLifecycleMode::Auto { preferred_versions, legacy_version: None }).await {
+        // The first request of the current protocol crashes Python's `mcp` before 1.9.4.
+        Err(error) if error.is::<ClientInitializeError>() && options.protocol.is_none() => {
+            show::note("   The server did not connect. Trying again with the older handshake.");
+            try_with(ClientLifecycleMode::Initialize).await
+        }
+        connected => connected,
+    }
+    .with_context(|| format!("cannot use the server {program}"))
 }
 
 /// The whole lesson. `start` is a call of [`Host::start`] that has not been awaited yet.
@@ -91,7 +107,7 @@ pub async fn demo(start: impl Future<Output = Result<Host>>) -> Result<()> {
     let mut host = start.await?;
 
     show::step("List the tools", "These words are all that the model will know about them.");
-    show::tools(&Vec::from_iter(host.server.list().await?.into_iter().map(|known| known.tool)));
+    show::tools(&host.client.list().await?);
 
     for (question, why) in [
         ("What time is it?", "A model has no clock. It asks for a call, then reads the result."),
@@ -100,8 +116,9 @@ pub async fn demo(start: impl Future<Output = Result<Host>>) -> Result<()> {
             "This time the model also has to pick the arguments out of the question.",
         ),
     ] {
+        let question = output::translate(question);
         show::step(format_args!("Ask: {question}"), why);
-        host.ask(question).await?;
+        host.ask(&question).await?;
     }
     host.close().await?;
 

@@ -1,14 +1,17 @@
 //! Lesson 3: a language model chooses the tools. Read [`server`], then [`tool_loop`].
 
-pub mod client;
+// These use nothing of the course's. Copy them into your own project as they are.
+pub mod openai;
+pub mod prompt_mode;
 pub mod server;
-mod system_prompt;
-pub mod terminal;
 pub mod tool_loop;
-pub mod tool_source;
-pub mod translate;
+pub mod tools;
 
+pub mod client;
+pub mod narration;
+mod old;
+pub mod options;
+
+pub use old::{Conversation, Event, ServerTool, ToolSource, terminal, tool_source, translate};
 pub use server::BmiTime;
-pub use system_prompt::SYSTEM_PROMPT;
-pub use tool_loop::{Conversation, Event};
-pub use tool_source::{ServerTool, ToolSource};
+pub use tool_loop::SYSTEM_PROMPT;

@@ -2,10 +2,14 @@
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use bmi_time::BmiTime;
-use bmi_time::client::{self, Host, ModelOptions};
+use bmi_time::client::{self, Host};
+use bmi_time::options::ModelOptions;
 use clap::{Parser, Subcommand};
-use common::{ClientOptions, ServerCommand};
+use common::ClientOptions;
+use lossless::lossless;
+use rmcp::{ServiceExt, transport::stdio_pipes};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -34,28 +38,30 @@ enum Command {
     Server,
 }
 
-fn main() -> ExitCode {
-    let Cli { command, server, model, options } = Cli::parse();
-    common::run(&options, async {
-        let server = match &server {
-            Some(target) => ServerCommand::parse(target)?,
-            None => ServerCommand::this_program(["server"])?,
-        };
-        // A future does nothing until it is awaited, so `server` never touches the model.
-        let host = Host::start(&server, model.conversation(), &options);
-        match command {
-            None => client::demo(host).await,
-            Some(Command::Server) => common::serve_stdio(BmiTime).await,
-            Some(Command::Ask { question }) => {
-                let mut host = host.await?;
-                host.ask(&question.join(" ")).await?;
-                host.close().await
-            }
-            Some(Command::Chat) => {
-                let mut host = host.await?;
-                host.chat().await?;
-                host.close().await
-            }
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let cli = Cli::parse();
+    common::supervise(&cli.options, run(&cli)).await
+}
+
+async fn run(cli: &Cli) -> Result<()> {
+    // A future does nothing until it is awaited, so `server` never touches the model.
+    let start = Host::start(cli.server.as_deref(), &cli.model, &cli.options);
+    match &cli.command {
+        None => client::demo(start).await,
+        Some(Command::Ask { question }) => {
+            let mut host = start.await?;
+            host.ask(&question.join(" ")).await?;
+            host.close().await
         }
-    })
+        Some(Command::Chat) => {
+            let mut host = start.await?;
+            host.chat().await?;
+            host.close().await
+        }
+        Some(Command::Server) => {
+            BmiTime.serve(lossless(stdio_pipes())).await?.waiting().await?;
+            Ok(())
+        }
+    }
 }

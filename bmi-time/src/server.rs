@@ -3,11 +3,9 @@
 //! All that a model knows of a tool is its name, its descriptions and its errors. Write them
 //! for that reader.
 
-use std::sync::LazyLock;
-
-use rmcp::handler::server::{tool::ToolRouter, tool::schema_for_output, wrapper::Parameters};
+use rmcp::handler::server::{tool::schema_for_output, wrapper::Parameters};
 use rmcp::model::{CallToolResult, ContentBlock};
-use rmcp::{ServerHandler, schemars, tool, tool_handler, tool_router};
+use rmcp::{schemars, tool, tool_router};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -30,7 +28,7 @@ pub struct Bmi {
 #[derive(Clone)]
 pub struct BmiTime;
 
-#[tool_router(vis = "pub")]
+#[tool_router(server_handler, vis = "pub")]
 impl BmiTime {
     /// Get the current local date and time (现在的日期和时间).
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
@@ -61,13 +59,16 @@ impl BmiTime {
                  Convert it and call again, or ask the user for their weight."
             ));
         }
-        let bmi = (weight_kg / height_m.powi(2) * 100.0).round() / 100.0;
-        let class = match bmi {
-            ..18.5 => "underweight",
-            ..25.0 => "normal weight",
-            ..30.0 => "overweight",
-            _ => "obese",
+        // In floating point, 64 / 1.6² is 24.999… and not 25. Nine decimals undo that.
+        let exact = (weight_kg / height_m.powi(2) * 1e9).round() / 1e9;
+        let (class, highest) = match exact {
+            ..18.5 => ("underweight", 18.49),
+            ..25.0 => ("normal weight", 24.99),
+            ..30.0 => ("overweight", 29.99),
+            _ => ("obese", f64::MAX),
         };
+        // Rounding must not carry the figure into the next class: 24.996 is shown as 24.99.
+        let bmi = ((exact * 100.0).round() / 100.0).min(highest);
         // Text for a model or a person, and the same as data for a program.
         let text = [bmi.to_string(), format!("WHO class: {class}")];
         let mut result = CallToolResult::success(text.map(ContentBlock::text).into());
@@ -75,8 +76,3 @@ impl BmiTime {
         Ok(result)
     }
 }
-
-static TOOLS: LazyLock<ToolRouter<BmiTime>> = LazyLock::new(BmiTime::tool_router);
-
-#[tool_handler(name = "bmi-time", router = TOOLS)]
-impl ServerHandler for BmiTime {}

@@ -27,7 +27,7 @@ fn an_exit_word_ends_the_chat() {
 
 #[test]
 fn a_turn_that_fails_after_a_call_leaves_no_trace() {
-    let replies = [Reply::text("A."), time_call(), Reply::error(500, "Oops"), Reply::text("C.")];
+    let replies = [Reply::text("A."), time_call(), Reply::error(400, "Oops"), Reply::text("C.")];
     let (run, endpoint) = run(&["chat"], "one\ntwo\nthree\n", replies);
     run.answered("A.\nC.").says(&["Oops"]);
     assert_eq!(endpoint.requests()[3].texts("user"), ["one", "three"]);
@@ -36,7 +36,7 @@ fn a_turn_that_fails_after_a_call_leaves_no_trace() {
 
 #[test]
 fn a_piped_chat_fails_if_its_last_question_did() {
-    run(&["chat"], "one\n", [Reply::error(500, "Oops")]).0.failed();
+    run(&["chat"], "one\n", [Reply::error(400, "Oops")]).0.failed();
 }
 
 #[cfg(unix)]

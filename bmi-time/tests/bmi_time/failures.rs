@@ -13,7 +13,7 @@ fn half_an_answer() -> String {
 
 #[test]
 fn a_refusal_gives_the_status_the_reason_and_what_to_change() {
-    let page = format!("<html><title>Bad gateway</title>{}</html>", "<p>filler</p>".repeat(9000));
+    let spent = r#"{"error": {"message": "Used up.", "code": "AllocationQuota.FreeTierOnly"}}"#;
     let raw = |status, body: &str| Reply::raw(status, "application/json", body);
     let no_credit =
         r#"{"error": {"message": "No.", "type": "insufficient_quota", "code": "other"}}"#;
@@ -27,11 +27,10 @@ fn a_refusal_gives_the_status_the_reason_and_what_to_change() {
         (raw(429, no_credit), ["429", "insufficient_quota", "Top it up"]),
         (Reply::error(400, "m does not support tools"), ["400", "support", "--tool-mode prompt"]),
         (Reply::error(400, "maximum context length is 8"), ["400", "is 8", "/clear"]),
-        (raw(504, "<style>filler</style><h1>Too</h1>late"), ["504", "Too late", "Try again later"]),
-        (Reply::raw(502, "text/html", page), ["502", "Bad gateway", "Try again later"]),
+        (raw(403, spent), ["403", "free quota is spent", "LLM_MODEL"]),
     ] {
         let (run, endpoint) = ask([reply]);
-        run.failed().says(&phrases).never_says("filler");
+        run.failed().says(&phrases);
         assert_eq!((endpoint.requests().len(), &*run.stdout), (1, ""));
     }
 }
@@ -46,11 +45,21 @@ fn a_busy_provider_is_asked_again_visibly() {
 }
 
 #[test]
-fn retries_come_to_an_end() {
-    let endpoint =
-        Endpoint::answering(|_| Reply::error(429, "Slow down").header("retry-after", "0"));
-    Lesson::new(&endpoint, &["ask", "Hi"]).run().failed().says(&["Slow down", "Wait a little"]);
-    assert_eq!(endpoint.requests().len(), 4);
+fn retries_come_to_an_end_with_the_status_the_reason_and_what_to_change() {
+    let page = format!("<html><title>Bad gateway</title>{}</html>", "<p>filler</p>".repeat(9000));
+    let untitled = "<style>filler</style><h1>Too</h1>late";
+    for (reply, phrases) in [
+        (Reply::error(408, "Too slow"), ["408", "Too slow", "--wire"]),
+        (Reply::error(409, "Locked"), ["409", "Locked", "--wire"]),
+        (Reply::error(429, "Slow down"), ["429", "Slow down", "Wait a little"]),
+        (Reply::error(500, "Oops"), ["500", "Oops", "Try again later"]),
+        (Reply::raw(502, "text/html", page), ["502", "Bad gateway", "Try again later"]),
+        (Reply::raw(504, "text/html", untitled), ["504", "Too late", "Try again later"]),
+    ] {
+        let (run, endpoint) = ask(vec![reply.header("retry-after", "0"); 5]);
+        run.failed().says(&phrases).never_says("filler");
+        assert_eq!((endpoint.requests().len(), &*run.stdout), (4, ""));
+    }
 }
 
 #[test]
@@ -112,11 +121,13 @@ fn a_server_that_hangs_up_is_named_with_its_setting() {
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
     std::thread::spawn(move || drop(listener.accept()));
     let run = Lesson::unconfigured(&["ask", "Hi"]).env("LLM_BASE_URL", &url).run();
-    run.failed().says(&["could not reach", &url, "LLM_BASE_URL"]);
+    run.failed().says(&["could not reach", url.trim_end_matches("/v1"), "LLM_BASE_URL"]);
 }
 
 #[test]
-fn a_models_escape_codes_are_shown_as_text() {
+fn escape_codes_are_spelled_out_in_the_steps_and_kept_in_a_piped_answer() {
     let replies = [Reply::calls(&[("\u{1b}[2J", "\u{7}")]), Reply::text("\u{1b}[31mred")];
-    ask(replies).0.answered("\\u001b[31mred").never_says("\u{1b}").never_says("\u{7}");
+    let (run, _) = ask(replies);
+    run.answered("\u{1b}[31mred").says(&["\\u001b[2J"]);
+    assert!(!run.stderr.contains(['\u{1b}', '\u{7}']));
 }

@@ -28,6 +28,10 @@ fn the_bmi_comes_with_its_class_as_text_and_as_data() {
         (74.0, 2.0, 18.5, "normal weight"),
         // Exactly 25, although floating point makes it 24.999…
         (64.0, 1.6, 25.0, "overweight"),
+        // 24.996, 18.497 and 29.998: the figure that is shown stays in its class.
+        (65.6, 1.62, 24.99, "normal weight"),
+        (73.99, 2.0, 18.49, "underweight"),
+        (119.99, 2.0, 29.99, "overweight"),
         (120.0, 2.0, 30.0, "obese"),
     ] {
         let result = call("calculate_bmi", json!({"weight_kg": weight_kg, "height_m": height_m}));

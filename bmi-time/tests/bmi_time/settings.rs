@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use testkit::{Endpoint, KEY, Reply};
 
-use crate::lesson::Lesson;
+use crate::lesson::{Lesson, results};
 
 const ASK: &[&str] = &["ask", "Hi"];
 
@@ -63,19 +63,57 @@ fn nothing_of_openais_goes_to_another_endpoint() {
 }
 
 #[test]
-fn a_presets_required_field_goes_only_to_the_models_that_take_it() {
+fn reasoning_is_turned_off_only_for_the_models_that_need_it() {
     for (model, extra, effort) in [
         ("", "", Some(json!("none"))),
+        ("gpt-5.6-sol", "", Some(json!("none"))),
         ("gpt-4o", "", None),
-        ("", r#"{"reasoning_effort": "low"}"#, Some(json!("low"))),
-        ("", r#"{"reasoning_effort": null, "stream": false}"#, None),
+        ("gpt-6-next", r#"{"reasoning_effort": "low"}"#, Some(json!("low"))),
+        ("gpt-6-next", r#"{"reasoning_effort": null, "stream": false}"#, None),
     ] {
         let endpoint = friendly();
         let lesson = Lesson::unconfigured(ASK).env("OPENAI_BASE_URL", &endpoint.url());
         let lesson = lesson.env("OPENAI_API_KEY", &format!("{KEY}\n"));
-        lesson.env("LLM_MODEL", model).env("LLM_EXTRA_BODY", extra).run().answered("Hi.");
+        let run = lesson.env("LLM_MODEL", model).env("LLM_EXTRA_BODY", extra).run();
         assert_eq!(endpoint.requests()[0].body.get("reasoning_effort"), effort.as_ref());
+        match extra {
+            "" => run.answered("Hi."),
+            _ => run.failed().says(&["LLM_EXTRA_BODY", "reasoning_effort"]),
+        };
     }
+}
+
+#[test]
+fn a_model_that_takes_no_tools_is_sent_to_prompt_mode_and_works_there() {
+    let endpoint = friendly();
+    let astra = |args| Lesson::new(&endpoint, args).env("LLM_MODEL", "gpt-6-astra").run();
+    astra(ASK).failed().says(&["--tool-mode prompt"]);
+    astra(&["ask", "Hi", "--tool-mode", "prompt"]).answered("Hi.");
+}
+
+#[test]
+fn a_request_that_is_larger_than_ollamas_context_gets_one_warning() {
+    let long = "word ".repeat(4000) + "\n";
+    for (context, input, warnings) in [(4096, &*long, 1), (32768, &long, 0), (4096, "Hi\n", 0)] {
+        let running = json!({"models": [{"name": "scripted:latest", "context_length": context}]});
+        let endpoint = Endpoint::answering(move |request| match &*request.path {
+            "/api/ps" => Reply::raw(200, "application/json", running.to_string()),
+            _ => Reply::text("Hi."),
+        });
+        let mut lesson = Lesson::new(&endpoint, &["chat"]).env("LLM_PROVIDER", "ollama");
+        let run = lesson.type_in(&input.repeat(2));
+        run.answered("Hi.\nHi.");
+        assert_eq!(run.stderr.matches("OLLAMA_CONTEXT_LENGTH").count(), warnings);
+    }
+}
+
+#[test]
+fn of_a_base_url_only_the_origin_is_printed() {
+    let endpoint = friendly();
+    let url = endpoint.url().replace("//", "//me:5ecre7@").replace("/v1", "/5ecre7?k=5ecre7");
+    let run = Lesson::new(&endpoint, &["ask", "Hi", "--wire"]).env("LLM_BASE_URL", &url).run();
+    run.failed().says(&["404", endpoint.url().trim_end_matches("/v1")]).never_says("5ecre7");
+    assert_eq!(endpoint.requests()[0].path, "/5ecre7/chat/completions?k=5ecre7");
 }
 
 #[test]
@@ -110,7 +148,7 @@ fn a_redirect_does_not_take_the_key_to_another_server() {
 }
 
 #[test]
-fn a_key_that_the_provider_echoes_is_shown_nowhere() {
+fn a_key_that_the_provider_echoes_is_in_no_diagnostic_and_data_is_left_alone() {
     let (head, tail) = KEY.split_at(12);
     let endpoint = Endpoint::start([
         Reply::error(401, &format!("Wrong key: {KEY}")),
@@ -124,7 +162,9 @@ fn a_key_that_the_provider_echoes_is_shown_nowhere() {
     ]);
     let mut lesson =
         Lesson::new(&endpoint, &["chat", "--wire", "--diagram", "run.md"]).env("RUST_LOG", "trace");
-    lesson.type_in("1\n2\n3\n4\n5\n").answered("[hidden]").says(&["401"]).never_says(head);
+    let run = lesson.type_in("1\n2\n3\n4\n5\n");
+    assert!(!run.answered(KEY).says(&["401"]).stderr.contains(head));
+    assert!(results(&endpoint)[0].contains(KEY));
     let diagram = fs::read_to_string(lesson.folder.path().join("run.md")).unwrap();
     assert!(diagram.contains("[hidden]") && !diagram.contains(head), "{diagram}");
 }

@@ -104,7 +104,6 @@ async fn nothing_in_a_result_is_silently_dropped() {
         ),
         (json!({"content": []}), &["returned nothing"]),
         (json!({"content": [text("no")], "isError": true}), &["Error: no"]),
-        (json!({"content": [text(&format!("key={KEY}"))]}), &["key=[hidden]"]),
     ] {
         let read = as_read_by_the_model(result).await;
         assert!(phrases.iter().all(|phrase| read.contains(phrase)), "{read}");

@@ -14,7 +14,7 @@ pub(crate) enum Running {}
 #[cfg(feature = "local-model")]
 pub(crate) async fn start(settings: Embedded) -> Result<(Endpoint, Running)> {
     let running = local_model::start(settings.into()).await?;
-    common::secrets::hide(running.api_key());
+    output::secrets::hide(running.api_key());
     let endpoint =
         Endpoint::embedded(running.base_url().parse()?, running.api_key(), local_model::NAME);
     Ok((endpoint, running))
@@ -28,7 +28,7 @@ pub async fn export(folder: &std::path::Path) -> Result<()> {
 
 #[cfg(feature = "local-model")]
 impl From<Embedded> for local_model::Options {
-    fn from(Embedded { local_dir, hf_endpoint, hf_home }: Embedded) -> Self {
+    fn from(Embedded { local_dir, hf_endpoint, hf_home, .. }: Embedded) -> Self {
         Self { local_dir, hf_endpoint, hf_home }
     }
 }

@@ -1,107 +1,109 @@
-//! Turns a conversation and its tools into the `messages` and `tools` of a request.
+//! Fits the body of a request to the provider that gets it.
+
+use std::slice;
 
 use serde_json::{Value, json};
 
-use crate::{Call, Message, Object, Tool, Turn, prompt_mode, valid_name};
+use crate::failure::Failure;
+use crate::settings::Preset;
+use crate::{Object, items, name_of, text_of};
 
-/// How the model learns about tools and asks for them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
-pub enum ToolMode {
-    /// The API's own function calling
-    #[default]
-    Native,
-    /// Tools are described in the system prompt, and the model replies with JSON
-    Prompt,
-}
+/// OpenAI's limit. Other providers take more, so it is applied only after a refusal.
+const MAX_TOOLS: usize = 128;
 
-#[derive(Clone, Copy, Default)]
-pub struct Request<'a> {
-    pub messages: &'a [Message],
-    pub tools: &'a [Tool],
-    pub tool_mode: ToolMode,
-    pub max_tokens: Option<u32>,
-}
-
-impl Request<'_> {
-    /// Whether calls are to be looked for in the reply's text.
-    pub(crate) fn calls_are_text(&self) -> bool {
-        self.tool_mode == ToolMode::Prompt && !self.tools.is_empty()
+pub(crate) fn adapt(body: &mut Value, preset: &Preset, extra_body: &Object) {
+    tidy_messages(&mut body["messages"]);
+    let Value::Object(body) = body else { return };
+    body.insert("stream".into(), true.into());
+    if body.get("model").map(text_of).is_some_and(needs_reasoning_off) {
+        body.insert("reasoning_effort".into(), "none".into());
     }
-
-    pub(crate) fn encode(&self) -> Object {
-        let mut messages = Vec::new();
-        let mut system: Vec<String> = Vec::new();
-        for message in self.messages {
-            match (message, self.tool_mode) {
-                (Message::System(text), _) => system.push(text.clone()),
-                (Message::User(text), _) => push_user(&mut messages, text),
-                (Message::Assistant(turn), mode) => messages.push(assistant(turn, mode)),
-                (Message::ToolResult { call_id, text, .. }, ToolMode::Native) => {
-                    messages
-                        .push(json!({"role": "tool", "tool_call_id": call_id, "content": text}));
-                }
-                // Never as a system message: that would give a tool's output our authority.
-                (Message::ToolResult { name, text, .. }, ToolMode::Prompt) => {
-                    push_user(&mut messages, &prompt_mode::result(name, text));
-                }
-            }
-        }
-        if self.calls_are_text() {
-            system.push(prompt_mode::instructions(self.tools));
-        }
-        system.retain(|text| !text.is_empty());
-        if !system.is_empty() {
-            messages.insert(0, json!({"role": "system", "content": system.join("\n\n")}));
-        }
-
-        let mut body = Object::from_iter([("messages".into(), messages.into())]);
-        // Providers refuse an empty list.
-        if self.tool_mode == ToolMode::Native && !self.tools.is_empty() {
-            let tools = self.tools.iter().map(function);
-            let tools = tools.map(|function| json!({"type": "function", "function": function}));
-            body.insert("tools".into(), tools.collect());
-        }
-        body
+    let limit = body.shift_remove("max_tokens").and_then(|limit| limit.as_u64());
+    if limit.is_some() {
+        // Thinking counts against the limit, and would use it up before the answer starts.
+        body.extend(serde_json::from_str::<Object>(preset.no_thinking).expect("a preset's JSON"));
     }
+    body.extend(extra_body.clone());
+    if let Some(limit) = limit {
+        let users_limit = body.get(preset.token_limit_field).and_then(Value::as_u64);
+        body.insert(
+            preset.token_limit_field.into(),
+            users_limit.unwrap_or(limit).min(limit).into(),
+        );
+    }
+    // A null in LLM_EXTRA_BODY takes a field out.
+    body.retain(|_, value| !value.is_null());
 }
 
-pub(crate) fn function(tool: &Tool) -> Value {
-    json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters})
+/// These models of OpenAI's take tools on this API only with reasoning off. Older ones refuse
+/// the field, and `gpt-6-astra` takes no tools at all.
+fn needs_reasoning_off(model: &str) -> bool {
+    (model.starts_with("gpt-5.6") || model.starts_with("gpt-6")) && !model.contains("astra")
 }
 
-/// Joins neighbours, since many chat templates insist that user and assistant take turns.
-fn push_user(messages: &mut Vec<Value>, text: &str) {
-    if let Some(last) = messages.last_mut()
-        && last["role"] == "user"
-        && let Value::String(earlier) = &mut last["content"]
-    {
-        earlier.extend(["\n\n", text]);
+/// Drops an empty system message, and joins neighbouring user messages: many chat templates
+/// insist that user and assistant take turns.
+fn tidy_messages(messages: &mut Value) {
+    let Value::Array(messages) = messages else { return };
+    messages.retain(|message| *message != json!({"role": "system", "content": ""}));
+    messages.dedup_by(|next, earlier| {
+        let both_users = next["role"] == "user" && earlier["role"] == "user";
+        match (earlier.get_mut("content"), next["content"].as_str()) {
+            (Some(Value::String(text)), Some(more)) if both_users => text.extend(["\n\n", more]),
+            _ => return false,
+        }
+        true
+    });
+}
+
+/// The tools that a refusal is about: those past the provider's limit, or the one whose schema
+/// it does not take. The user is warned that they are left out.
+pub(crate) fn refused_tools<'a>(body: &'a Value, failure: &Failure) -> &'a [Value] {
+    let tools = items(&body["tools"]);
+    if !matches!(failure.status(), Some(400 | 422)) {
+        &[]
+    } else if tools.len() > MAX_TOOLS && failure.mentions(&["tool"]) && failure.mentions(&["128"]) {
+        let names = Vec::from_iter(tools[MAX_TOOLS..].iter().map(name_of)).join(", ");
+        output::warning(format_args!(
+            "the provider takes at most {MAX_TOOLS} tools, so these are left out: {names}\n\
+             Choose among them with includeTools or excludeTools in mcp-chat's --config."
+        ));
+        &tools[MAX_TOOLS..]
+    } else if let Some(tool) = tool_with_bad_schema(tools, failure) {
+        output::warning(format_args!(
+            "going on without the tool {}, whose schema the provider refuses: {failure}",
+            name_of(tool)
+        ));
+        slice::from_ref(tool)
     } else {
-        messages.push(json!({"role": "user", "content": text}));
+        &[]
     }
 }
 
-fn assistant(turn: &Turn, mode: ToolMode) -> Value {
-    let mut message = json!({"role": "assistant", "content": turn.content});
-    if mode == ToolMode::Native && !turn.calls.is_empty() {
-        message["tool_calls"] = turn.calls.iter().map(call).collect();
-    }
-    with_extra(message, &turn.extra)
+/// Providers give its name or its position.
+fn tool_with_bad_schema<'a>(tools: &'a [Value], failure: &Failure) -> Option<&'a Value> {
+    let by_name = tools.iter().find(|tool| {
+        let name = name_of(tool);
+        ['\'', '"', '`'].iter().any(|quote| {
+            let quoted = format!("{quote}{name}{quote}").to_lowercase();
+            failure.mentions(&[&format!("function {quoted}"), &format!("tool {quoted}")])
+        })
+    });
+    // Gemini has all the functions in `tools[0]`, so its own list is looked for first.
+    let by_position = ["function_declarations[", "tools[", "tools."].iter().find_map(|list| {
+        let (_, after) = failure.reason.split_once(list)?;
+        tools.get(after.split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok()?)
+    });
+    by_name.or(by_position).filter(|_| failure.mentions(&["schema", "parameters"]))
 }
 
-/// A provider refuses a history that holds a broken call, even one that its own model wrote.
-fn call(call: &Call) -> Value {
-    let arguments = match serde_json::from_str::<Object>(&call.arguments) {
-        Ok(_) => call.arguments.clone(),
-        Err(_) => Value::Object(call.parse_arguments().unwrap_or_default()).to_string(),
-    };
-    let function = json!({"name": valid_name(&call.name), "arguments": arguments});
-    with_extra(json!({"id": call.id, "type": "function", "function": function}), &call.extra)
-}
-
-fn with_extra(mut object: Value, extra: &Object) -> Value {
-    for (name, value) in extra {
-        object[name] = value.clone();
+pub(crate) fn leave_out(body: &mut Value, refused: &[Value]) {
+    let Value::Object(body) = body else { return };
+    if let Some(Value::Array(tools)) = body.get_mut("tools") {
+        tools.retain(|tool| !refused.contains(tool));
+        // Providers refuse an empty list.
+        if tools.is_empty() {
+            body.shift_remove("tools");
+        }
     }
-    object
 }

@@ -17,7 +17,7 @@ struct Cli {
 fn main() -> ExitCode {
     let Cli { dir } = Cli::parse();
     common::run(&ClientOptions::default(), async {
-        llm::export_embedded_model(&dir).await?;
+        llm::embedded::export(&dir).await?;
         show::line(format_args!("{} is in {}.", local_model::NAME, dir.display()));
         show::line("Copy that folder to the other machine, and set LLM_LOCAL_DIR to it there.");
         Ok(())

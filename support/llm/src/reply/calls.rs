@@ -1,12 +1,23 @@
 //! Joins the fragments of streamed tool calls. Providers label them by id, by index, or not at all.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::{append, non_empty};
-use crate::{Call, Object};
+use crate::Object;
 
 #[derive(Default)]
 pub(super) struct Calls(Vec<(Option<u64>, Call)>);
+
+#[derive(Default)]
+struct Call {
+    id: String,
+    name: String,
+    arguments: String,
+    /// Fields that only the provider understands and wants back, such as `extra_content`.
+    extra: Object,
+}
 
 struct Fragment<'a> {
     index: Option<u64>,
@@ -89,22 +100,29 @@ impl Calls {
         self.0.len()
     }
 
-    pub fn as_json(&self) -> Option<Value> {
-        let calls = self.0.iter().map(|(_, call)| {
-            let mut fields = Object::new();
-            fields.insert("id".into(), json!(call.id));
-            fields
-                .insert("function".into(), json!({"name": call.name, "arguments": call.arguments}));
-            fields.extend(call.extra.clone());
-            Value::Object(fields)
-        });
-        (!self.0.is_empty()).then(|| calls.collect())
-    }
-
-    pub fn finish(self) -> Vec<Call> {
-        let calls = self.0.into_iter().map(|(_, call)| call);
+    /// The calls as `tool_calls` has them. One without an id of its own gets `{id_prefix}_N`.
+    pub fn to_json(&self, id_prefix: &str) -> Vec<Value> {
+        let calls = self.0.iter().map(|(_, call)| call);
         // Some servers pad a text reply with an entry that holds nothing.
-        calls.filter(|call| !call.name.is_empty() || !call.arguments.is_empty()).collect()
+        let calls = calls.filter(|call| !call.name.is_empty() || !call.arguments.is_empty());
+        let mut ids = HashSet::new();
+        let calls = calls.enumerate().map(|(index, call)| {
+            let id = match call.id.is_empty() || !ids.insert(&call.id) {
+                true => format!("{id_prefix}_{index}"),
+                false => call.id.clone(),
+            };
+            let arguments = match serde_json::from_str(&call.arguments) {
+                Ok(Value::Null) => "{}".into(),
+                // Some proxies encode the arguments twice.
+                Ok(Value::String(inner)) => inner,
+                _ => call.arguments.clone(),
+            };
+            let function = json!({"name": call.name, "arguments": arguments});
+            let mut json = json!({"id": id, "type": "function", "function": function});
+            call.extra.iter().for_each(|(name, value)| json[name] = value.clone());
+            json
+        });
+        calls.collect()
     }
 }
 

@@ -1,41 +1,58 @@
-//! Assembles the chunks of a streamed reply into one turn.
+//! Assembles a streamed reply into the one JSON document that a plain request would have got.
 
 mod calls;
+mod events;
+mod markup;
+mod surrogates;
 #[cfg(test)]
 mod tests;
 mod text;
 
-use std::collections::HashSet;
+use std::time::Duration;
 
-use anyhow::{Result, bail};
-use common::secrets::redact;
+use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use self::calls::Calls;
+use self::events::EventParser;
 use self::text::Text;
-use crate::http::{self, Failure};
-use crate::{Call, Object, Request, Turn, prompt_mode};
+use crate::failure::Failure;
+use crate::printer::Printer;
+use crate::{Object, items};
 
 /// A model that is stuck repeating itself must not run a tool thousands of times.
 const MAX_CALLS: usize = 64;
+/// How long a stream may stay open after `finish_reason`. Some proxies never close it.
+const WAIT_FOR_DONE: Duration = Duration::from_secs(3);
+/// A connection can be used again only if its body was read to the end, which follows `[DONE]`.
+const WAIT_FOR_END: Duration = Duration::from_millis(50);
+/// What a call can start with, when the model was asked to write it as JSON.
+const JSON_OPENINGS: &[&str] = &["{", "[", "`", "<"];
 
 pub(crate) struct Assembler<'a> {
-    request: Request<'a>,
-    text: Text<'a>,
+    request: &'a Value,
+    parser: EventParser,
+    text: Text,
     calls: Calls,
+    /// The fields around `choices`, such as `id` and `usage`.
+    envelope: Object,
+    /// Fields that only the provider understands and wants back, such as `reasoning_content`.
     extra: Object,
     finish_reason: String,
     started: bool,
-    /// The provider said in some way that the reply is over. A closed connection does not say so.
+    /// The provider said that the reply is over. A closed connection does not say so.
     complete: bool,
 }
 
 impl<'a> Assembler<'a> {
-    pub fn new(request: Request<'a>, key: &'a str) -> Self {
+    pub fn new(request: &'a Value, calls_in_text: bool) -> Self {
         Self {
             request,
-            text: Text::new(request.calls_are_text(), key),
+            parser: EventParser::default(),
+            text: Text::new(if calls_in_text { JSON_OPENINGS } else { markup::OPENINGS }),
             calls: Calls::default(),
+            envelope: Object::new(),
             extra: Object::new(),
             finish_reason: String::new(),
             started: false,
@@ -43,32 +60,74 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// Takes one chunk, and returns the text that can now be shown.
-    pub fn push(&mut self, chunk: &Value) -> Result<&str, Failure> {
-        if let Some(failure) = Failure::inside(chunk) {
+    pub async fn read(
+        &mut self,
+        mut response: reqwest::Response,
+        printer: &mut Printer,
+    ) -> Result<(), Failure> {
+        // Set once: keep-alives must not put it off.
+        let mut last_moment = None;
+        loop {
+            let bytes = match last_moment {
+                Some(moment) => timeout_at(moment, response.chunk()).await.unwrap_or(Ok(None)),
+                None => response.chunk().await,
+            };
+            // However the body ends, `finish` says whether enough had arrived.
+            let bytes = bytes.ok().flatten();
+            let outcome = self.push(bytes.as_deref());
+            printer.write(self.text.ready());
+            if outcome.is_err() || bytes.is_none() {
+                return outcome;
+            }
+            if self.parser.done {
+                let _ = timeout(WAIT_FOR_END, response.chunk()).await;
+                return self.push(None);
+            }
+            if self.complete {
+                last_moment.get_or_insert_with(|| Instant::now() + WAIT_FOR_DONE);
+            }
+        }
+    }
+
+    /// `None` is the end of the body.
+    fn push(&mut self, bytes: Option<&[u8]>) -> Result<(), Failure> {
+        let events = match bytes {
+            Some(bytes) => self.parser.push(bytes),
+            None => self.parser.finish(),
+        };
+        self.complete |= self.parser.done;
+        events.into_iter().try_for_each(|event| self.add_event(event))
+    }
+
+    fn add_event(&mut self, event: Value) -> Result<(), Failure> {
+        if let Some(failure) = Failure::inside(&event) {
             return Err(failure);
         }
-        self.complete |= chunk[http::DONE] == true;
-        let choice = &chunk["choices"][0];
+        let choice = &event["choices"][0];
         if let Some(reason) = non_empty(&choice["finish_reason"]).filter(|text| *text != "null") {
-            self.finish_reason = reason.to_lowercase();
+            self.finish_reason = reason.to_lowercase().replace("max_tokens", "length");
             self.complete = true;
         }
         if let Some(delta) = choice["delta"].as_object() {
-            self.add(delta, false);
+            self.add_delta(delta, false);
         } else if let Some(message) = choice["message"].as_object()
             && !self.started
         {
-            self.add(message, true);
+            self.add_delta(message, true);
             self.complete = true;
         }
         if self.calls.count() > MAX_CALLS {
-            return Err(Failure::in_reply(&too_many_calls()));
+            return Err(Failure::in_reply(&format!(
+                "the model asked for more than {MAX_CALLS} calls at once, so none was run"
+            )));
         }
-        Ok(self.text.ready())
+        if let Value::Object(fields) = event {
+            self.envelope.extend(fields);
+        }
+        Ok(())
     }
 
-    fn add(&mut self, delta: &Object, whole: bool) {
+    fn add_delta(&mut self, delta: &Object, whole: bool) {
         self.started = true;
         for (name, value) in delta {
             match (name.as_str(), value) {
@@ -88,81 +147,57 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    pub fn is_complete(&self) -> bool {
-        self.complete
+    /// What has arrived so far, as one of a reply's `choices`.
+    pub fn choice(&self) -> Value {
+        let mut message = json!({"role": "assistant", "content": self.text.content});
+        let position = items(&self.request["messages"]).len();
+        let calls = self.calls.to_json(&format!("call_{position}"));
+        if !calls.is_empty() {
+            message["tool_calls"] = calls.into();
+        }
+        self.extra.iter().for_each(|(name, value)| message[name] = value.clone());
+        json!({"index": 0, "message": message, "finish_reason": non_empty(&json!(self.finish_reason))})
     }
 
-    /// The reply so far, as a provider would have sent it in one piece. For the wire view.
-    pub fn as_json(&self) -> Value {
-        let mut message = self.extra.clone();
-        message.insert("role".into(), "assistant".into());
-        message.insert("content".into(), self.text.content().into());
-        if let Some(calls) = self.calls.as_json() {
-            message.insert("tool_calls".into(), calls);
-        }
-        json!({"message": message, "finish_reason": self.finish_reason})
-    }
-
-    /// The turn, and the end of its text that has not been shown yet.
-    pub fn finish(self) -> Result<(Turn, String)> {
-        if !self.started {
-            bail!("the model's server said OK but sent an empty reply. Ask again.");
-        }
-        if !self.complete {
-            bail!("the model's reply was cut off before its end. Ask again.");
-        }
-        let mut content = self.text.content().map(redact);
-        let mut calls = self.calls.finish();
-        if self.request.calls_are_text() {
-            if calls.is_empty() {
-                let written = content.as_deref().unwrap_or_default();
-                calls = prompt_mode::find_calls(written, self.request.tools);
-            } else {
-                // The server turned the model's text into calls; the history needs text again.
-                let written = calls.iter().map(|call| {
-                    let arguments = call.parse_arguments().unwrap_or_default();
-                    json!({"tool": call.name, "arguments": arguments}).to_string()
-                });
-                content.get_or_insert_default().extend(written);
-            }
-        }
-        let (text, unshown) = self.text.finish(!calls.is_empty());
-
-        // Providers disagree on `finish_reason`, so the calls decide, unless the reply was cut.
-        let cut = matches!(self.finish_reason.as_str(), "length" | "max_tokens");
+    /// The whole reply, which has words or calls, and the text that has not been shown yet.
+    /// The reply to a request that `is_limited` in tokens holds only the answer, without thinking.
+    pub fn finish(&self, is_limited: bool) -> Result<(Value, &str)> {
+        ensure!(self.started, "the model's server said OK but sent an empty reply. Ask again.");
+        ensure!(self.complete, "the model's reply was cut off before its end. Ask again.");
+        let (mut choice, answer) = (self.choice(), self.text.answer());
+        let tools = items(&self.request["tools"]);
+        // Providers disagree on `finish_reason`, so the calls decide.
         match self.finish_reason.as_str() {
-            _ if cut && text.is_empty() => bail!(
+            "length" if answer.is_empty() && is_limited => bail!(
+                "the model used up the token limit before it answered, probably by thinking. \
+                 Turn its thinking off with LLM_EXTRA_BODY, or choose another with LLM_MODEL."
+            ),
+            "length" if answer.is_empty() => bail!(
                 "the model's reply was cut off at its length limit before it held an answer, \
                  and no tool was run. Ask for less, or raise the limit: \
                  LLM_EXTRA_BODY={{\"max_tokens\": 8192}}"
             ),
-            _ if cut => calls.clear(),
-            _ if calls.len() > MAX_CALLS => bail!(too_many_calls()),
-            _ if !calls.is_empty() => {}
+            _ if choice["message"]["tool_calls"].is_array() => {}
             reason @ ("content_filter" | "error" | "insufficient_system_resource") => {
                 bail!(
                     "the provider stopped the reply early ({reason}). Ask again, or in other words."
                 )
             }
-            _ if text.is_empty() => {
+            _ if answer.is_empty() => {
                 bail!("the model sent an empty reply. Ask again, or in other words.")
             }
+            _ if !tools.is_empty() && markup::is_call(answer, tools) => bail!(
+                "the model wrote a call as text, so no tool was run: {}\n\
+                 Try --tool-mode prompt, or turn on tool calling in the model's server \
+                 (llama.cpp: --jinja; vLLM: --tool-call-parser).",
+                output::one_line(answer, 200)
+            ),
+            _ if is_limited => choice["message"]["content"] = answer.into(),
             _ => {}
         }
-        settle(&mut calls, self.request.messages.len());
-        let turn = Turn { text: redact(&text), calls, cut, content, extra: self.extra };
-        Ok((turn, unshown))
-    }
-}
-
-/// Gives every call an id of its own, and keeps an echoed key from travelling on to a tool.
-fn settle(calls: &mut [Call], position_in_history: usize) {
-    let mut ids = HashSet::new();
-    for (index, call) in calls.iter_mut().enumerate() {
-        if call.id.is_empty() || !ids.insert(call.id.clone()) {
-            call.id = format!("call_{position_in_history}_{index}");
-        }
-        call.arguments = redact(&call.arguments);
+        let mut reply = Value::Object(self.envelope.clone());
+        (reply["object"], reply["choices"]) = (json!("chat.completion"), json!([choice]));
+        Ok((reply, self.text.rest()))
     }
 }
 
@@ -183,10 +218,6 @@ fn append(fields: &mut Object, name: &str, value: &Value) {
         }
         _ => drop(fields.insert(name.into(), value.clone())),
     }
-}
-
-fn too_many_calls() -> String {
-    format!("the model asked for more than {MAX_CALLS} calls at once, so none was run")
 }
 
 fn non_empty(value: &Value) -> Option<&str> {

@@ -1,35 +1,48 @@
 //! The bytes of a reply in, a turn out: the dialects of real providers, and any split of them.
 
+use std::collections::HashSet;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::http::Mender;
-use crate::{Tool, ToolMode};
+use crate::text_of;
 
-const KEY: &str = "sk-0123456789abcdefs";
+#[derive(Debug, PartialEq)]
+struct Turn {
+    message: Value,
+    /// What was shown while the reply came in, and what was held back until its end.
+    shown: String,
+    rest: String,
+}
 
-/// The turn, and the pieces of text that were shown on the way.
-fn read(pieces: &[&[u8]], tool_mode: ToolMode) -> Result<(Turn, Vec<String>)> {
-    let tools =
-        [Tool { name: "add".into(), description: String::new(), parameters: Object::new() }];
-    let request = Request { tools: &tools, tool_mode, ..Request::default() };
-    let mut mender = Mender::default();
-    let mut chunks: Vec<_> = pieces.iter().flat_map(|piece| mender.push(piece)).collect();
-    chunks.extend(mender.finish());
-
-    let mut assembler = Assembler::new(request, KEY);
-    let mut shown = Vec::new();
-    for chunk in chunks {
-        shown.push(assembler.push(&chunk)?.to_owned());
+impl Turn {
+    fn text(&self) -> String {
+        [&*self.shown, &self.rest].concat()
     }
-    let (turn, rest) = assembler.finish()?;
-    shown.push(rest);
-    Ok((turn, shown))
+
+    fn calls(&self) -> &[Value] {
+        items(&self.message["tool_calls"])
+    }
+}
+
+fn read(pieces: &[&[u8]], calls_in_text: bool) -> Result<Turn> {
+    let request = match calls_in_text {
+        true => json!({}),
+        false => json!({"tools": [{"function": {"name": "add"}}]}),
+    };
+    let mut assembler = Assembler::new(&request, calls_in_text);
+    let mut shown = String::new();
+    for piece in pieces.iter().copied().map(Some).chain([None]) {
+        assembler.push(piece)?;
+        shown += assembler.text.ready();
+    }
+    let (mut reply, rest) = assembler.finish(false)?;
+    Ok(Turn { message: reply["choices"][0]["message"].take(), shown, rest: rest.into() })
 }
 
 fn turn(body: &str) -> Result<Turn> {
-    Ok(read(&[body.as_bytes()], ToolMode::Native)?.0)
+    read(&[body.as_bytes()], false)
 }
 
 fn event(delta: &Value) -> String {
@@ -46,10 +59,13 @@ fn calls(fragments: Value) -> Vec<String> {
         let function = json!({"name": fragment[2], "arguments": fragment[3]});
         json!({"tool_calls": [{"index": fragment[0], "id": fragment[1], "function": function}]})
     });
-    let calls = turn(&stream(deltas)).unwrap().calls;
-    let ids: HashSet<_> = calls.iter().map(|call| &call.id).filter(|id| !id.is_empty()).collect();
-    assert_eq!(ids.len(), calls.len(), "{calls:?}");
-    calls.iter().map(|call| format!("{} {}", call.name, call.arguments)).collect()
+    let turn = turn(&stream(deltas)).unwrap();
+    let ids: HashSet<_> = turn.calls().iter().filter_map(|call| non_empty(&call["id"])).collect();
+    assert_eq!(ids.len(), turn.calls().len(), "{turn:?}");
+    let calls = turn.calls().iter().map(|call| &call["function"]);
+    calls
+        .map(|call| format!("{} {}", text_of(&call["name"]), text_of(&call["arguments"])))
+        .collect()
 }
 
 #[test]
@@ -121,7 +137,7 @@ fn untidy_streams_give_the_same_answer() {
         format!("{whole:#}"),
     ] {
         let turn = turn(&body).unwrap_or_else(|error| panic!("{error} in {body}"));
-        assert_eq!((&*turn.text, turn.calls.len()), ("Hi", 0), "{body}");
+        assert_eq!((&*turn.text(), turn.calls().len()), ("Hi", 0), "{body}");
     }
 }
 
@@ -129,7 +145,7 @@ fn untidy_streams_give_the_same_answer() {
 fn an_emoji_cut_between_two_deltas_is_whole_again() {
     let body = stream(["Hi <", "><", "> <>"].map(|text| json!({"content": text})));
     let body = body.replace('<', r"\ud83e").replace('>', r"\uDD80");
-    assert_eq!(turn(&body).unwrap().text, "Hi 🦀🦀 🦀");
+    assert_eq!(turn(&body).unwrap().text(), "Hi 🦀🦀 🦀");
 }
 
 #[test]
@@ -166,8 +182,41 @@ fn a_reply_that_went_wrong_is_never_taken_for_an_answer() {
 
 #[test]
 fn a_reply_past_the_size_limit_is_refused() {
-    let error = read(&[&vec![b'x'; (32 << 20) + 1]], ToolMode::Native).unwrap_err();
+    let error = read(&[&vec![b'x'; (32 << 20) + 1]], false).unwrap_err();
     assert!(error.to_string().contains("32 MiB"));
+}
+
+#[test]
+fn a_call_that_is_written_as_text_is_no_answer() {
+    let json = r#"{"name": "add", "arguments": {"a": 1}}"#;
+    for text in [
+        format!("<tool_call>{json}</tool_call>"),
+        format!("<think>Hm.</think>I will add them. <tool_call>\n{json}\n</tool_call>"),
+        format!("```xml\n<tool_call>{json}</tool_call>\n```"),
+        format!("[TOOL_CALLS][{json}]"),
+        format!("```json\n[{json}]\n```"),
+        format!("{json}\n{json}"),
+        "Let me see.\n<tool_call>made_up<arg_key>a</arg_key></tool_call>".into(),
+        "<function=add>\n<parameter=a>1</parameter>\n</function>".into(),
+        "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>add\n```json\n{}\n```".into(),
+        "<｜DSML｜function_calls><｜DSML｜invoke name=\"add\">".into(),
+    ] {
+        let error = turn(&said(&text, &[3])).expect_err(&text).to_string();
+        assert!(error.contains("no tool was run") && error.contains("--tool-mode"), "{error}");
+    }
+}
+
+#[test]
+fn an_answer_may_speak_of_calls() {
+    for text in [
+        "Qwen writes `<tool_call>` before it calls add.",
+        "Its calls start with <tool_call>, as you say.",
+        "Like this:\n```\n<tool_call>{\"name\": \"add\"}</tool_call>\n```",
+        r#"[{"name": "add", "description": "Adds.", "parameters": {}}]"#,
+        r#"{"name": "Ada", "arguments": []}"#,
+    ] {
+        assert_eq!(turn(&said(text, &[3])).unwrap().text(), text);
+    }
 }
 
 /// `text` in pieces of these many characters, over and over.
@@ -222,31 +271,25 @@ proptest! {
         }
         pieces.push(rest);
 
-        let (assembled, shown) = read(&pieces, ToolMode::Native).unwrap();
+        let assembled = read(&pieces, false).unwrap();
         prop_assert_eq!(&assembled, &turn(&body).unwrap());
-        prop_assert_eq!((&assembled.text, &shown.concat()), (&text, &text));
-        prop_assert_eq!(&assembled.extra["reasoning_content"], &thought);
-        let assembled: Vec<_> = assembled.calls.into_iter().map(|call| call.arguments).collect();
-        prop_assert_eq!(assembled, arguments);
+        prop_assert_eq!((text_of(&assembled.message["content"]), &assembled.shown), (&*text, &text));
+        prop_assert_eq!(&assembled.message["reasoning_content"], &thought);
+        let assembled = assembled.calls().iter().map(|call| text_of(&call["function"]["arguments"]));
+        prop_assert_eq!(Vec::from_iter(assembled), arguments);
     }
 
     #[test]
-    fn in_prompt_mode_any_split_into_deltas_gives_the_same_turn(
-        text in r#"(<think>|</think>|\{"tool": "add", "arguments": \{\}\}|```|[ \ns想<{}\[]){1,10}"#,
+    fn any_split_into_deltas_shows_and_holds_back_the_same_text(
+        text in r#"(<think>|</think>|<tool_call>|\{"tool": "add", "arguments": \{\}\}|```|[ \ns想<{}\[]){1,10}"#,
         sizes in sizes(),
+        calls_in_text: bool,
     ) {
         let outcome = |sizes: &[usize]| {
-            let outcome = read(&[said(&text, sizes).as_bytes()], ToolMode::Prompt);
-            outcome.map(|(turn, shown)| (turn, shown.concat())).map_err(|error| error.to_string())
+            let body = said(&text, sizes);
+            let events: Vec<_> = body.split_inclusive("\n\n").map(str::as_bytes).collect();
+            read(&events, calls_in_text).map_err(|error| error.to_string())
         };
         prop_assert_eq!(outcome(&sizes), outcome(&[usize::MAX]));
-    }
-
-    #[test]
-    fn an_echoed_key_is_never_shown_in_pieces(around in "[sk0 -]{0,6}", sizes in sizes()) {
-        let text = format!("Key{around}{KEY}{around}.");
-        let (_, shown) = read(&[said(&text, &sizes).as_bytes()], ToolMode::Native).unwrap();
-        prop_assert_eq!(shown.concat(), text);
-        prop_assert!(shown.iter().any(|piece| piece.contains(KEY)), "{:?}", shown);
     }
 }

@@ -3,63 +3,77 @@
 const THINK: &str = "<think>";
 const END_THINK: &str = "</think>";
 
-pub(super) struct Text<'a> {
-    content: Option<String>,
+#[derive(Default)]
+pub(super) struct Text {
+    /// All of it, as it came.
+    pub content: Option<String>,
+    /// What may be the start of a call. From there on, nothing is shown until the reply is whole.
+    openings: &'static [&'static str],
     stage: Stage,
     /// Where the words for the user begin in `content`, and how far they have been shown.
     start: usize,
     shown: usize,
-    may_hold_calls: bool,
-    key: &'a str,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Stage {
-    Opening,
+    #[default]
+    Starting,
     /// The position is how far the search for the closing tag has come.
     Thinking(usize),
     Speaking,
-    /// What follows may be a prompt-mode call, which only the whole reply can tell.
     Holding,
 }
 
-impl<'a> Text<'a> {
-    pub fn new(may_hold_calls: bool, key: &'a str) -> Self {
-        Self { content: None, stage: Stage::Opening, start: 0, shown: 0, may_hold_calls, key }
+impl Text {
+    pub fn new(openings: &'static [&'static str]) -> Self {
+        Self { openings, ..Self::default() }
     }
 
     pub fn push(&mut self, text: &str) {
         self.content.get_or_insert_default().push_str(text);
-    }
-
-    pub fn content(&self) -> Option<&str> {
-        self.content.as_deref()
+        self.skip_thinking();
     }
 
     /// The text that has become safe to show since the last call.
     pub fn ready(&mut self) -> &str {
-        self.skip_thinking();
         if self.stage != Stage::Speaking {
             return "";
         }
-        let mut new = &self.content.as_deref().unwrap_or_default()[self.shown..];
-        if self.may_hold_calls
-            && let Some(call) = new.find(['{', '[', '`', '<'])
-        {
-            new = &new[..call];
+        let new = &self.content.as_deref().unwrap_or_default()[self.shown..];
+        let opens = |at: &usize| self.openings.iter().any(|o| new[*at..].starts_with(o));
+        let may_open = |at: &usize| self.openings.iter().any(|o| o.starts_with(&new[*at..]));
+        let end = new.char_indices().map(|(at, _)| at).find(|at| opens(at) || may_open(at));
+        if end.as_ref().is_some_and(opens) {
             self.stage = Stage::Holding;
-        } else {
-            new = &new[..new.len() - unfinished_key(new, self.key)];
         }
-        self.shown += new.len();
-        new
+        let end = end.unwrap_or(new.len());
+        self.shown += end;
+        &new[..end]
+    }
+
+    /// All the words for the user, without the model's thinking.
+    pub fn answer(&self) -> &str {
+        self.after(self.start).trim_end()
+    }
+
+    /// The words that have not been shown.
+    pub fn rest(&self) -> &str {
+        self.after(self.shown)
+    }
+
+    fn after(&self, position: usize) -> &str {
+        match (&self.content, self.stage) {
+            (None, _) | (_, Stage::Thinking(_)) => "",
+            (Some(content), _) => &content[position..],
+        }
     }
 
     fn skip_thinking(&mut self) {
         let content = self.content.as_deref().unwrap_or_default();
         loop {
             match self.stage {
-                Stage::Opening => {
+                Stage::Starting => {
                     let rest = content[self.start..].trim_start();
                     self.start = content.len() - rest.len();
                     self.shown = self.start;
@@ -76,28 +90,10 @@ impl<'a> Text<'a> {
                         return;
                     };
                     self.start = from + end + END_THINK.len();
-                    self.stage = Stage::Opening;
+                    self.stage = Stage::Starting;
                 }
                 Stage::Speaking | Stage::Holding => return,
             }
         }
     }
-
-    /// All the words for the user, and those of them that have not been shown.
-    pub fn finish(self, has_calls: bool) -> (String, String) {
-        let content = self.content.unwrap_or_default();
-        let end = match self.stage {
-            Stage::Thinking(_) => self.start,
-            Stage::Holding if has_calls => self.shown,
-            _ => content.len(),
-        };
-        (content[self.start..end].trim_end().into(), content[self.shown..end].into())
-    }
-}
-
-/// How many bytes at the end of `text` could be the start of `key`. They have to wait, since a
-/// key that is echoed in two pieces would get past redaction.
-fn unfinished_key(text: &str, key: &str) -> usize {
-    let tail = text.rsplit(key).next().unwrap_or(text).as_bytes();
-    (1..key.len()).rfind(|&length| tail.ends_with(&key.as_bytes()[..length])).unwrap_or(0)
 }

@@ -15,63 +15,67 @@ const MAX_BYTES: u64 = 1 << 20;
 const DOLLAR: &str = "\u{f0000}";
 const BACKSLASH: &str = "\u{f0001}";
 
-/// The settings in the file, in order. No file means no settings.
-pub(super) fn read(path: &Path) -> Result<Vec<(String, String)>> {
+/// Each setting in `./.env` in order, or why it cannot be read. No file means no settings.
+pub(super) fn read() -> Result<Vec<Result<(String, String)>>> {
+    let path = Path::new(".env");
     // A folder of this name is usually a Python virtual environment.
     if !path.exists() || path.is_dir() {
         return Ok(Vec::new());
     }
-    let file = path.display();
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|opened| opened.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("could not read {file}"))?;
+        .context("could not read .env")?;
     ensure!(
         bytes.len() as u64 <= MAX_BYTES,
-        "{file} is larger than 1 MiB. It should hold only lines like NAME=value."
+        ".env is larger than 1 MiB. It should hold only lines like NAME=value."
     );
     // The error names only the line's number, because the line may hold a key.
-    parse(&bytes).map_err(|line| {
+    let explain = |line| {
         anyhow!(
-            "line {line} of {file} is not a setting. Write it as NAME=value with any quotes \
+            "line {line} of .env is not a setting. Write it as NAME=value with any quotes \
              closed, or put # before it. If it looks right, save the file as UTF-8."
         )
-    })
+    };
+    Ok(parse(&bytes).into_iter().map(|setting| setting.map_err(explain)).collect())
 }
 
-/// The error is the number of the first broken line.
-pub(super) fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, usize> {
+/// An error is the number of a broken line.
+pub(super) fn parse(bytes: &[u8]) -> Vec<Result<(String, String), usize>> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = text.replace("\r\n", "\n");
     // Files that were joined have a byte order mark in the middle.
     let tidy = |line| str::trim_start_matches(line, '\u{feff}').trim();
-    let mut lines = text.split(['\n', '\r']).map(tidy).zip(1_usize..);
-    let mut settings = Vec::new();
-    while let Some((line, number)) = lines.next() {
-        if line.is_empty() || line.starts_with('#') {
-            continue;
+    let lines: Vec<_> = text.split(['\n', '\r']).map(tidy).collect();
+    let (mut settings, mut position) = (Vec::new(), 0);
+    while let Some(line) = lines.get(position) {
+        position += 1;
+        if !line.is_empty() && !line.starts_with('#') {
+            let (setting, more_lines) = parse_setting(line, &lines[position..]).unzip();
+            settings.push(setting.ok_or(position));
+            position += more_lines.unwrap_or(0);
         }
-        let (name, value) = line.split_once('=').ok_or(number)?;
-        let (name, _) = parse_line(&format!("{name}=")).ok_or(number)?;
-        let value = match value.trim_start().chars().next() {
-            Some(quote @ ('"' | '\'')) => {
-                let mut value = value.to_owned();
-                if value.matches(quote).count() == 1 {
-                    for (more, _) in lines.by_ref() {
-                        value.extend(["\n", more]);
-                        if more.contains(quote) && !more.contains("\\\"") {
-                            break;
-                        }
-                    }
-                }
-                unquote(&value).ok_or(number)?
-            }
-            Some('#') => String::new(),
-            _ => without_comment(value).trim().to_owned(),
-        };
-        settings.push((name, value));
     }
-    Ok(settings)
+    settings
+}
+
+/// The setting that starts on `line`, and how many of the `following` lines its quotes take in.
+fn parse_setting(line: &str, following: &[&str]) -> Option<((String, String), usize)> {
+    let (name, value) = line.split_once('=')?;
+    let (name, _) = parse_line(&format!("{name}="))?;
+    let mut more_lines = 0;
+    let value = match value.trim_start().chars().next() {
+        Some(quote @ ('"' | '\'')) => {
+            if value.matches(quote).count() == 1 {
+                let closes = |line: &&str| line.contains(quote) && !line.contains("\\\"");
+                more_lines = following.iter().position(closes).map_or(following.len(), |at| at + 1);
+            }
+            unquote(&[&[value], &following[..more_lines]].concat().join("\n"))?
+        }
+        Some('#') => String::new(),
+        _ => without_comment(value).trim().to_owned(),
+    };
+    Some(((name, value), more_lines))
 }
 
 fn unquote(value: &str) -> Option<String> {

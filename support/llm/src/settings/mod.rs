@@ -6,15 +6,15 @@ mod presets;
 mod tests;
 mod values;
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use common::secrets;
+use output::secrets;
 use reqwest::Url;
 
-use self::presets::{CUSTOM, PRESETS, Preset};
+pub(crate) use self::presets::Preset;
+use self::presets::{CUSTOM, PRESETS};
 use self::values::{Setting, Values};
 use crate::Object;
 
@@ -26,6 +26,8 @@ pub struct Settings {
     pub(crate) source: Source,
     /// Which settings led to this model.
     pub(crate) why: String,
+    /// About settings that have no effect.
+    pub(crate) notes: Vec<String>,
     pub(crate) extra_body: Object,
     pub(crate) timeout: Duration,
 }
@@ -37,6 +39,7 @@ pub(crate) enum Source {
 
 #[cfg_attr(not(feature = "local-model"), allow(dead_code))]
 pub(crate) struct Embedded {
+    pub model: Option<String>,
     pub local_dir: Option<PathBuf>,
     pub hf_endpoint: Option<String>,
     pub hf_home: Option<PathBuf>,
@@ -56,10 +59,10 @@ pub(crate) struct Endpoint {
 impl Settings {
     /// Reads the environment, then `./.env`. The file never enters the process's environment.
     pub fn load() -> Result<Self> {
-        let mut settings = Self::new(environment(), env_file::read(Path::new(".env"))?)?;
+        let mut settings = Self::new(&Values::load()?)?;
         // Notepad adds the ending, and Explorer hides it.
         if Path::new(".env.txt").exists() && !Path::new(".env").exists() {
-            settings.why += "; .env.txt is not read until you rename it to .env";
+            settings.notes.push(".env.txt is not read until you rename it to .env.".into());
         }
         Ok(settings)
     }
@@ -67,28 +70,26 @@ impl Settings {
     /// From these values alone, as if they were the whole environment.
     pub fn from_values(values: &[(&str, &str)]) -> Result<Self> {
         let values = values.iter().map(|(name, value)| (name.to_string(), value.to_string()));
-        Self::new(values.collect(), Vec::new())
+        Self::new(&Values::new(values.collect(), Vec::new()))
     }
 
-    fn new(environment: Vec<(String, String)>, file: Vec<(String, String)>) -> Result<Self> {
-        let values = Values::new(environment, file);
-        let provider_keys = PRESETS.iter().flat_map(|preset| preset.key_names);
-        for name in provider_keys.chain(&["LLM_API_KEY"]) {
-            values.all(name).for_each(|key| secrets::hide(key.value));
-        }
-        let (preset, mut why) = choose_preset(&values)?;
+    fn new(values: &Values) -> Result<Self> {
+        hide_keys_in(values);
+        let (preset, why) = choose_preset(values)?;
+        let mut notes = Vec::new();
         let source = match preset {
-            Some(preset) => Source::Remote(Endpoint::resolve(preset, &values, &mut why)?),
+            Some(preset) => Source::Remote(Endpoint::resolve(preset, values, &mut notes)?),
             None => {
                 if let Some(model) = values.get("LLM_MODEL") {
-                    why += &format!("; {model} does not apply to it");
+                    notes.push(format!("{model} does not apply to the embedded model."));
                 }
-                Source::Embedded(Embedded::new(&values)?)
+                Source::Embedded(Embedded::new(values)?)
             }
         };
         Ok(Self {
             source,
             why,
+            notes,
             extra_body: values.get("LLM_EXTRA_BODY").map_or(Ok(Object::new()), extra_body)?,
             timeout: values.get("LLM_TIMEOUT").map_or(Ok(DEFAULT_TIMEOUT), timeout)?,
         })
@@ -98,12 +99,13 @@ impl Settings {
 impl Embedded {
     #[cfg(feature = "local-model")]
     pub fn load() -> Result<Self> {
-        Self::new(&Values::new(environment(), env_file::read(Path::new(".env"))?))
+        Self::new(&Values::load()?)
     }
 
     fn new(values: &Values) -> Result<Self> {
         let text = |name| values.get(name).map(|setting| setting.text()).transpose();
         Ok(Self {
+            model: text("LLM_LOCAL_MODEL")?,
             local_dir: text("LLM_LOCAL_DIR")?.map(PathBuf::from),
             hf_endpoint: text("HF_ENDPOINT")?,
             hf_home: text("HF_HOME")?.map(PathBuf::from),
@@ -111,9 +113,14 @@ impl Embedded {
     }
 }
 
-fn environment() -> Vec<(String, String)> {
-    let lossy = |text: std::ffi::OsString| text.display().to_string();
-    env::vars_os().map(|(name, value)| (lossy(name), lossy(value))).collect()
+/// Keeps every provider's key out of diagnostics, in a run that may never start a model.
+pub fn hide_keys() {
+    hide_keys_in(&Values::load_readable());
+}
+
+fn hide_keys_in(values: &Values) {
+    let names = PRESETS.iter().flat_map(|preset| preset.key_names).chain(&["LLM_API_KEY"]);
+    names.flat_map(|name| values.all(name)).for_each(|key| secrets::hide(key.value));
 }
 
 /// The preset and the reason for it. `None` is the embedded model.
@@ -168,7 +175,7 @@ fn is_home_of(preset: &Preset, url: &Url) -> bool {
 }
 
 impl Endpoint {
-    fn resolve(preset: &'static Preset, values: &Values, why: &mut String) -> Result<Self> {
+    fn resolve(preset: &'static Preset, values: &Values, notes: &mut Vec<String>) -> Result<Self> {
         let any_url = values.get("LLM_BASE_URL");
         let moved_by = any_url.or(values.get(preset.url_name));
         let mut url = match moved_by {
@@ -179,9 +186,7 @@ impl Endpoint {
             // Ollama's own documents give its address without the path.
             url.set_path("/v1");
         }
-        secrets::hide_in_url(url.as_str());
-        // A provider that echoes a key has decoded it.
-        url.query_pairs().for_each(|(name, value)| secrets::hide_if_named_secret(&name, &value));
+        secrets::hide(url.password().unwrap_or_default());
         let at_home = is_home_of(preset, &url);
 
         // A provider's key goes to that provider's URL. LLM_BASE_URL has a key of its own.
@@ -209,10 +214,11 @@ impl Endpoint {
             (None, ..) if moved_by.is_some() => {
                 if let Some(unused) = PRESETS.iter().find_map(|preset| values.any(preset.key_names))
                 {
-                    *why += &format!(
-                        "; {} is not sent there, as it is for its own provider only (this URL's key goes in LLM_API_KEY)",
+                    notes.push(format!(
+                        "{} is not sent there, as it is for its own provider only. \
+                         This URL's key goes in LLM_API_KEY.",
                         unused.name
-                    );
+                    ));
                 }
             }
             _ => {}
@@ -242,9 +248,16 @@ impl Endpoint {
         }
     }
 
-    /// The URL for messages, without a password or a query, which may be secret.
-    pub fn address(&self) -> String {
-        self.url.origin().ascii_serialization() + self.url.path().trim_end_matches('/')
+    /// The URL for messages. Any other part of it could hold a secret.
+    pub fn origin(&self) -> String {
+        self.url.origin().ascii_serialization()
+    }
+
+    /// The URL of one of the API's paths, such as `/models`.
+    pub fn url_of(&self, path: &str) -> Url {
+        let mut url = self.url.clone();
+        url.set_path(&[self.url.path().trim_end_matches('/'), path].concat());
+        url
     }
 }
 

@@ -11,8 +11,8 @@ pub(crate) struct Preset {
     pub key_names: &'static [&'static str],
     pub url_name: &'static str,
     pub token_limit_field: &'static str,
-    /// A field that requests need if the model's name starts so: `(start, field, value)`.
-    pub required_field: Option<(&'static str, &'static str, &'static str)>,
+    /// The fields that tell its models not to think, as a JSON object.
+    pub no_thinking: &'static str,
     pub if_unauthorized: &'static str,
     pub if_not_found: &'static str,
     pub if_unreachable: &'static str,
@@ -27,7 +27,7 @@ pub(crate) const CUSTOM: Preset = Preset {
     key_names: &[],
     url_name: "LLM_BASE_URL",
     token_limit_field: "max_tokens",
-    required_field: None,
+    no_thinking: "{}",
     if_unauthorized: "",
     if_not_found: "",
     if_unreachable: "Check that the server is running, and your network and proxy (HTTPS_PROXY).",
@@ -39,6 +39,7 @@ pub(crate) static PRESETS: [Preset; 4] = [
         base_url: "https://api.deepseek.com",
         model: Some("deepseek-flash"),
         key_names: &["DEEPSEEK_API_KEY"],
+        no_thinking: r#"{"thinking": {"type": "disabled"}}"#,
         ..CUSTOM
     },
     Preset {
@@ -47,6 +48,7 @@ pub(crate) static PRESETS: [Preset; 4] = [
         model: Some("qwen-plus"),
         key_names: &["QWEN_API_KEY", "DASHSCOPE_API_KEY"],
         url_name: "QWEN_BASE_URL",
+        no_thinking: r#"{"enable_thinking": false}"#,
         if_unauthorized: "A key works only in its own region or workspace: \
                           set QWEN_BASE_URL to the address that the console shows.",
         ..CUSTOM
@@ -59,14 +61,13 @@ pub(crate) static PRESETS: [Preset; 4] = [
         url_name: "OPENAI_BASE_URL",
         token_limit_field: "max_completion_tokens",
         if_unauthorized: "OpenAI also refuses requests from some countries.",
-        // These models take tools on this API only with reasoning off; older ones refuse the field.
-        required_field: Some(("gpt-6", "reasoning_effort", "none")),
         ..CUSTOM
     },
     Preset {
         name: "ollama",
         base_url: "http://127.0.0.1:11434/v1",
         model: None,
+        no_thinking: r#"{"reasoning_effort": "none"}"#,
         if_not_found: "`ollama list` shows your models, and `ollama pull NAME` gets one.",
         if_unreachable: "Start Ollama with `ollama serve`.",
         ..CUSTOM

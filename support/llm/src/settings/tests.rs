@@ -7,7 +7,11 @@ const ELSEWHERE: &str = "http://127.0.0.1:9/v1";
 
 fn settings(environment: &[(&str, &str)], file: impl AsRef<[u8]>) -> Result<Settings> {
     let environment = environment.iter().map(|(name, value)| (name.to_string(), value.to_string()));
-    Settings::new(environment.collect(), env_file::parse(file.as_ref()).unwrap())
+    Settings::new(&Values::new(environment.collect(), parse(file.as_ref()).unwrap()))
+}
+
+fn parse(file: &[u8]) -> Result<Vec<(String, String)>, usize> {
+    env_file::parse(file).into_iter().collect()
 }
 
 /// `address model key`, or `embedded`.
@@ -17,7 +21,7 @@ fn choice(environment: &[(&str, &str)], file: impl AsRef<[u8]>) -> String {
         Source::Remote(endpoint) => {
             let [model, key] =
                 [&endpoint.model, &endpoint.key].map(|text| text.as_deref().unwrap_or("-"));
-            format!("{} {model} {key}", endpoint.address())
+            format!("{} {model} {key}", endpoint.url_of("").as_str().trim_end_matches('/'))
         }
     }
 }
@@ -112,7 +116,7 @@ fn values_are_literal() {
         (r#""{\"a\": 1}""#, r#"{"a": 1}"#),
         ("'{\n\"a\": 1\n}'", "{\n\"a\": 1\n}"),
     ] {
-        let parsed = env_file::parse(format!("A={written}\nB=1").as_bytes());
+        let parsed = parse(format!("A={written}\nB=1").as_bytes());
         assert_eq!(parsed, Ok(vec![("A".into(), meant.into()), ("B".into(), "1".into())]));
     }
 }
@@ -121,7 +125,7 @@ fn values_are_literal() {
 fn a_broken_line_is_known_by_its_number() {
     for broken in [KEY, "A: b", "A=\"open", "A='b' c", "$env:A=\"b\"", "=b", "A\0=\0b\0"] {
         let file = format!("# comment\r\n\r\n{broken}\r\nB=\"fine\"\r\n");
-        assert_eq!(env_file::parse(file.as_bytes()), Err(3), "{broken}");
+        assert_eq!(parse(file.as_bytes()), Err(3), "{broken}");
     }
 }
 
@@ -181,7 +185,9 @@ fn a_providers_key_does_not_follow_llm_base_url() {
         let environment =
             [("OPENAI_API_KEY", KEY), ("LLM_BASE_URL", ELSEWHERE), ("LLM_PROVIDER", provider)];
         assert!(choice(&environment, "").ends_with(" -"));
-        assert!(settings(&environment, "").unwrap().why.contains("OPENAI_API_KEY is not sent"));
+        assert!(
+            settings(&environment, "").unwrap().notes[0].contains("OPENAI_API_KEY is not sent")
+        );
     }
 }
 

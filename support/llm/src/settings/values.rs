@@ -1,10 +1,13 @@
 //! Looks a setting up, in the environment first and then in `.env`, and remembers which it was.
 
 use std::collections::HashMap;
-use std::fmt;
+use std::ffi::OsString;
+use std::{env, fmt};
 
 use anyhow::{Result, bail, ensure};
 use reqwest::Url;
+
+use super::env_file;
 
 pub(super) struct Values {
     environment: HashMap<String, String>,
@@ -20,6 +23,15 @@ pub(super) struct Setting<'a> {
 }
 
 impl Values {
+    pub fn load() -> Result<Self> {
+        Ok(Self::new(environment(), env_file::read()?.into_iter().collect::<Result<_>>()?))
+    }
+
+    /// As [`load`](Self::load), but leaves out what is broken.
+    pub fn load_readable() -> Self {
+        Self::new(environment(), env_file::read().into_iter().flatten().flatten().collect())
+    }
+
     pub fn new(environment: Vec<(String, String)>, file: Vec<(String, String)>) -> Self {
         let tidy = |settings: Vec<(String, String)>| {
             let settings =
@@ -87,9 +99,16 @@ impl Setting<'_> {
 
 impl fmt::Display for Setting<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let origin = if self.from_file { ".env" } else { "the environment" };
-        write!(f, "{} in {origin}", self.name)
+        match self.from_file {
+            true => write!(f, "{} in .env", self.name),
+            false => write!(f, "{} in the environment", self.name),
+        }
     }
+}
+
+fn environment() -> Vec<(String, String)> {
+    let lossy = |text: OsString| text.display().to_string();
+    env::vars_os().map(|(name, value)| (lossy(name), lossy(value))).collect()
 }
 
 /// Drops what pasting adds around a value, and the quotes that Windows' `set NAME="value"` keeps.

@@ -1,13 +1,11 @@
 //! Tool calling for models without it: tools go into the system prompt, calls come back as text.
 
-#[cfg(test)]
-mod tests;
 mod wording;
 
 use serde_json::{Deserializer, Value};
 
 pub(crate) use self::wording::{instructions, result};
-use crate::{Call, Object, Tool};
+use crate::old::{Call, Object, Tool};
 
 /// Each false start costs a parse, so a reply full of them could take quadratic time.
 const MAX_FALSE_STARTS: usize = 1000;

@@ -1,6 +1,6 @@
 //! What the model reads in prompt mode.
 
-use crate::{Tool, request};
+use crate::old::{Tool, request};
 
 pub(crate) fn instructions(tools: &[Tool]) -> String {
     let tools: Vec<String> = tools.iter().map(|tool| request::function(tool).to_string()).collect();

@@ -6,7 +6,7 @@ use common::{secrets, text};
 use rmcp::model::{CallToolResult, JsonObject};
 use serde_json::{Value, json};
 
-use crate::ServerTool;
+use crate::old::ServerTool;
 
 /// About 5,000 tokens of English. One huge result must not fill the model's whole context.
 pub const MAX_RESULT_CHARS: usize = 20_000;

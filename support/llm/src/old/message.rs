@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::Object;
+use crate::old::Object;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
@@ -57,7 +57,7 @@ impl Call {
     /// The arguments, or a complaint that the model can act on.
     pub fn parse_arguments(&self) -> Result<Object, String> {
         parse_object(&self.arguments).ok_or_else(|| {
-            let written = crate::http::in_short(&self.arguments);
+            let written = crate::old::http::in_short(&self.arguments);
             format!("The arguments must be one valid JSON object, but they were: {written}")
         })
     }

@@ -8,7 +8,7 @@ use common::{show, text, wire};
 use indicatif::{ProgressBar, ProgressStyle};
 use llm::Progress;
 
-use crate::Event;
+use crate::old::Event;
 
 const MAX_LINE_CHARS: usize = 300;
 

@@ -2,13 +2,15 @@
 
 use anyhow::anyhow;
 
-use super::failure::{Failure, Kind, LONGEST_WAIT};
+use crate::failure::{Failure, Kind, LONGEST_WAIT, in_short};
 use crate::settings::Endpoint;
 
 /// No status stands for these causes, so they are known by how providers word them.
 const TOO_LONG: &[&str] =
     &["context_length", "context length", "context size", "context window", "input length"];
-const NO_TOOLS: &[&str] = &["support tool", "support function", "tool choice", "--jinja"];
+const NO_TOOLS: &[&str] =
+    &["support tool", "support function", "tools are not supported", "tool choice", "--jinja"];
+const FREE_QUOTA_SPENT: &[&str] = &["freetieronly"];
 
 const START_AFRESH: &str = "Start afresh (/clear in a chat), ask for less, or use a larger model.";
 
@@ -17,39 +19,41 @@ impl Failure {
         // The embedded model has no address or key to check.
         if endpoint.is_embedded {
             let advice = if self.mentions(TOO_LONG) { START_AFRESH } else { "Ask again." };
-            return anyhow!("the embedded model could not answer: {}\n{advice}", self.reason);
+            let what = format!("the embedded model could not answer: {}", in_short(&self.reason));
+            return anyhow!("{what}\n{advice}");
         }
-        let address = endpoint.address();
-        let (what, advice) = match self.kind {
-            Kind::Unreachable => (
-                format!("could not reach the model at {address}"),
-                format!(
-                    "{} {} sets the address.",
-                    endpoint.preset.if_unreachable, endpoint.url_name
-                ),
-            ),
-            Kind::Status(status) => (
-                format!("the model at {address} refused the request"),
-                self.advice(status.as_u16(), endpoint),
-            ),
-            Kind::InReply => {
-                (format!("the reply from {address} failed"), self.advice(200, endpoint))
-            }
+        let origin = endpoint.origin();
+        let what = match self.kind {
+            Kind::Unreachable => format!("could not reach the model at {origin}: {self}"),
+            Kind::Status(_) => format!("the model at {origin} refused the request: {self}"),
+            Kind::InReply => format!("the reply from {origin} failed: {self}"),
         };
-        anyhow!("{what}: {self}\n{}", advice.trim_end())
+        let presets_advice = match (self.kind, self.status()) {
+            (Kind::Unreachable, _) => endpoint.preset.if_unreachable,
+            (_, Some(401 | 403)) if !self.mentions(FREE_QUOTA_SPENT) => {
+                endpoint.preset.if_unauthorized
+            }
+            (_, Some(404 | 405)) => endpoint.preset.if_not_found,
+            _ => "",
+        };
+        anyhow!([&what, &self.advice(endpoint), presets_advice].join("\n").trim_end().to_owned())
     }
 
-    fn advice(&self, status: u16, endpoint: &Endpoint) -> String {
-        let Endpoint { preset, url_name, key_name, .. } = endpoint;
+    fn advice(&self, endpoint: &Endpoint) -> String {
+        let Endpoint { url_name, key_name, .. } = endpoint;
         let model = endpoint.model.as_deref().unwrap_or_default();
-        let check_model = format!("Check the model's name (LLM_MODEL, now \"{model}\")");
+        let status = self.status().unwrap_or(200);
         let long_wait = self.retry_after.filter(|wait| *wait > LONGEST_WAIT);
         match (status, long_wait.map(|wait| wait.as_secs())) {
+            _ if matches!(self.kind, Kind::Unreachable) => format!("{url_name} sets the address."),
+            _ if self.mentions(FREE_QUOTA_SPENT) => "This model's free quota is spent. Choose \
+                another with LLM_MODEL, or turn off \"free tier only\" in the console and pay."
+                .into(),
             _ if status == 402 || self.is_about_money() => {
                 "The account is out of credit. Top it up, or set LLM_PROVIDER=local.".into()
             }
             (401 | 403, _) if endpoint.key.is_none() => format!("No key was sent. Set {key_name}."),
-            (401 | 403, _) => format!("Check the key in {key_name}. {}", preset.if_unauthorized),
+            (401 | 403, _) => format!("Check the key in {key_name}."),
             (_, Some(wait)) => format!("The server asks for a wait of {wait} seconds. Try then."),
             (429, _) => "Too many requests for this account. Wait a little, then try again.".into(),
             _ if status == 413 || self.mentions(TOO_LONG) => START_AFRESH.into(),
@@ -61,8 +65,8 @@ impl Failure {
                 "This model or server has no function calling. Try --tool-mode prompt.".into()
             }
             (404 | 405, _) => format!(
-                "{check_model} and the base URL ({url_name}; most end in /v1). {}",
-                preset.if_not_found
+                "Check the model's name (LLM_MODEL, now \"{model}\") and the base URL \
+                 ({url_name}; most end in /v1)."
             ),
             (500.., _) => {
                 format!(
@@ -72,7 +76,10 @@ impl Failure {
             (200, _) => {
                 format!("Ask again. If it keeps happening, check {url_name} and LLM_MODEL.")
             }
-            _ => format!("{check_model} and LLM_EXTRA_BODY. --wire shows the request."),
+            _ => format!(
+                "Check the model's name (LLM_MODEL, now \"{model}\") and LLM_EXTRA_BODY. \
+                 --wire shows the request."
+            ),
         }
     }
 }

@@ -9,10 +9,10 @@ use futures::TryStreamExt;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use crate::http::{Client, Failure};
-use crate::reply::Assembler;
-use crate::settings::{Endpoint, Source};
-use crate::{Message, Object, Request, Settings, Turn, embedded};
+use crate::old::http::{Client, Failure};
+use crate::old::reply::Assembler;
+use crate::old::settings::{Endpoint, Source};
+use crate::old::{Message, Object, Request, Settings, Turn, embedded};
 
 /// How long a stream may stay silent after `finish_reason`. Some proxies never close it.
 const LINGER: Duration = Duration::from_secs(3);
@@ -37,7 +37,7 @@ pub struct Model {
 
 impl Model {
     pub async fn start(settings: Settings) -> Result<Self> {
-        let Settings { source, why, extra_body, timeout } = settings;
+        let Settings { source, why, extra_body, timeout, .. } = settings;
         let (mut endpoint, embedded) = match source {
             Source::Remote(endpoint) => (endpoint, None),
             Source::Embedded(options) => {
@@ -60,7 +60,7 @@ impl Model {
     pub fn describe(&self) -> String {
         let place = match self.endpoint.is_embedded {
             true => "on this machine, a small model that can be wrong".to_owned(),
-            false => format!("at {}", self.endpoint.address()),
+            false => format!("at {}", self.endpoint.origin()),
         };
         format!("{} {place} ({})", self.name(), self.why)
     }
@@ -135,11 +135,6 @@ impl Model {
         let mut body = Object::from_iter([("model".into(), self.name().into())]);
         body.extend(request.encode());
         body.insert("stream".into(), true.into());
-        if let Some((models, field, value)) = preset.required_field
-            && self.name().starts_with(models)
-        {
-            body.insert(field.into(), value.into());
-        }
         body.extend(self.extra_body.clone());
         if let Some(limit) = request.max_tokens {
             let users_limit = body.get(preset.token_limit_field).and_then(Value::as_u64);
@@ -168,7 +163,7 @@ async fn first_model(client: &Client, endpoint: &Endpoint, limit: Duration) -> R
     let models = within(limit, listing).await?;
     // An embedding model cannot chat.
     models.into_iter().find(|name| !name.contains("embed")).with_context(|| {
-        format!("{} has no chat model. {}", endpoint.address(), endpoint.preset.if_not_found)
+        format!("{} has no chat model. {}", endpoint.origin(), endpoint.preset.if_not_found)
     })
 }
 

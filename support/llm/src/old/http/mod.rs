@@ -16,8 +16,6 @@ use secrecy::SecretString;
 use serde_json::Value;
 
 pub(crate) use self::body::DONE;
-#[cfg(test)]
-pub(crate) use self::body::Mender;
 pub(crate) use self::failure::{Failure, in_short};
 
 pub(crate) struct Client {
