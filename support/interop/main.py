@@ -6,7 +6,16 @@ import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
-from checks import ask_back, lint, mcp_chat, official, python_clients, python_servers, replicas
+from checks import (
+    ask_back,
+    lint,
+    mcp_chat,
+    official,
+    python_clients,
+    python_servers,
+    replicas,
+    todo,
+)
 from harness import Check, Group
 from install import ROOT, MissingError, install
 
@@ -17,6 +26,7 @@ GROUPS: dict[str, Group] = {
     "replicas": replicas,
     "ask-back": ask_back,
     "mcp-chat": mcp_chat,
+    "todo": todo,
     "lint": lint,
 }
 

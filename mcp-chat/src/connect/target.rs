@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 use std::net::SocketAddr;
-use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use common::{ServerCommand, secrets, show};
-use net::Token;
-use reqwest::{Url, header::HeaderMap};
+use anyhow::{Context, Result, anyhow};
+use reqwest::Url;
+use reqwest::header::{AUTHORIZATION, HeaderMap};
+use sign_in::{OAuthSettings, SignIn};
+use transports::http::Client;
+use transports::stdio::ServerCommand;
 
-use super::config;
+pub use super::options::ServerOptions;
 
 #[derive(Clone)]
 pub struct Target {
@@ -17,17 +18,22 @@ pub struct Target {
     /// `Err` for an entry that cannot be used. It is reported like a server that fails to start.
     pub address: Result<Address, String>,
     pub approved: Approved,
+    pub tools: ToolFilter,
 }
 
 #[derive(Clone)]
 pub enum Address {
     Stdio(ServerCommand),
-    /// `sse` is a config's hint. Without it, or if it is wrong, the transport is detected.
-    Http {
-        url: Url,
-        headers: HeaderMap,
-        sse: bool,
-    },
+    Http(Box<Remote>),
+}
+
+#[derive(Clone)]
+pub struct Remote {
+    pub url: Url,
+    pub headers: HeaderMap,
+    /// Whether its config says that it speaks HTTP+SSE.
+    pub sse: bool,
+    pub oauth: OAuthSettings,
 }
 
 /// The tools that may run without asking the user.
@@ -37,51 +43,23 @@ pub enum Approved {
     Only(HashSet<String>),
 }
 
-// Not `global`: clap would let a `--server` after the command replace those before it.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Servers", about = None, long_about = None)]
-pub struct ServerOptions {
-    /// A command line, a .py or .js script, or a URL; may be repeated
-    #[arg(long, value_name = "TARGET")]
-    server: Vec<String>,
-    /// Like --server, for a server whose tools may run without asking
-    #[arg(long, value_name = "TARGET")]
-    trust: Vec<String>,
-    /// An mcp.json, as Claude Desktop, Cursor or VS Code writes it; may be repeated
-    #[arg(long, value_name = "FILE")]
-    config: Vec<PathBuf>,
+/// The tools that a config leaves switched on.
+#[derive(Clone, Default)]
+pub struct ToolFilter {
+    /// A tool must be in each of these lists.
+    pub included: Vec<Vec<String>>,
+    pub excluded: Vec<String>,
 }
 
-impl ServerOptions {
-    pub fn extend(&mut self, more: Self) {
-        self.server.extend(more.server);
-        self.trust.extend(more.trust);
-        self.config.extend(more.config);
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.server.is_empty() && self.trust.is_empty() && self.config.is_empty()
-    }
-
-    pub fn targets(&self) -> Result<Vec<Target>> {
-        let asking =
-            self.server.iter().map(|text| Target::parse(text, Approved::Only(HashSet::new())));
-        let trusted = self.trust.iter().map(|text| Target::parse(text, Approved::All));
-        let mut targets = asking.chain(trusted).collect::<Result<Vec<_>>>()?;
-        add_token(&mut targets)?;
-        for file in &self.config {
-            targets.extend(config::read(file)?);
-        }
-        ensure!(
-            !targets.is_empty(),
-            "no server to use: name one with --server TARGET or --config FILE"
-        );
-        number_namesakes(&mut targets);
-        Ok(targets)
+impl ToolFilter {
+    pub fn allows(&self, tool: &str) -> bool {
+        let names_it = |list: &Vec<String>| list.iter().any(|name| name == tool || name == "*");
+        self.included.iter().all(names_it) && !names_it(&self.excluded)
     }
 }
 
 impl Target {
+    /// Reads a `--server` target: a URL, a command line, or a script.
     pub fn parse(text: &str, approved: Approved) -> Result<Self> {
         let start = text.trim_start().to_lowercase();
         let is_url = start.split('/').next().is_some_and(|head| {
@@ -90,45 +68,53 @@ impl Target {
                 || head.parse::<SocketAddr>().is_ok()
         });
         let (name, address) = if is_url {
-            let url = net::client::parse_url(text)?;
-            let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-            let name = format!("{}{port}", url.host_str().unwrap_or_default());
-            (name, Address::Http { url, headers: HeaderMap::new(), sse: false })
+            let remote = Remote::new(text)?;
+            let port = remote.url.port().map(|port| format!(":{port}")).unwrap_or_default();
+            let name = format!("{}{port}", remote.url.host_str().unwrap_or_default());
+            (name, Address::Http(remote.into()))
         } else {
             let command = ServerCommand::parse(text)?;
-            (command.name.clone(), Address::Stdio(command))
+            (command.name(), Address::Stdio(command))
         };
-        Ok(Self { name, address: Ok(address), approved })
+        Ok(Self { name, address: Ok(address), approved, tools: ToolFilter::default() })
+    }
+
+    /// The running program once more, as a server whose tools need no approval.
+    pub fn this_program(
+        name: &str,
+        args: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        let program = std::env::current_exe().context("cannot find this program's own file")?;
+        let command = ServerCommand {
+            program: program.display().to_string(),
+            args: args.into_iter().map(Into::into).collect(),
+            ..ServerCommand::default()
+        };
+        let (name, address) = (name.to_owned(), Ok(Address::Stdio(command)));
+        Ok(Self { name, address, approved: Approved::All, tools: ToolFilter::default() })
+    }
+
+    pub(super) fn address(&self) -> Result<&Address> {
+        self.address.as_ref().map_err(|why| anyhow!("{why}"))
     }
 }
 
-/// `MCP_TOKEN` belongs to one server, so it is sent only when there is no doubt which.
-fn add_token(targets: &mut [Target]) -> Result<()> {
-    let Some(token) = Token::from_env()? else { return Ok(()) };
-    secrets::hide(token.reveal());
-    let remote = targets.iter_mut().filter_map(|target| match &mut target.address {
-        Ok(Address::Http { url, headers, .. }) => Some((url.origin(), headers)),
-        _ => None,
-    });
-    let (origins, headers): (HashSet<_>, Vec<_>) = remote.unzip();
-    if origins.len() > 1 {
-        show::warning(
-            "MCP_TOKEN is not sent, since it is unclear whose it is: give each server its `headers` in a --config file",
-        );
-    } else {
-        headers.into_iter().for_each(|headers| *headers = token.headers());
+impl Remote {
+    pub(super) fn new(url: &str) -> Result<Self> {
+        let url = net::client::parse_url(url)?;
+        net::client::keep_private(&url);
+        Ok(Self { url, headers: HeaderMap::new(), sse: false, oauth: OAuthSettings::default() })
     }
-    Ok(())
-}
 
-/// Calls are routed by a server's name, so no two may share one.
-fn number_namesakes(targets: &mut [Target]) {
-    let mut taken = HashSet::new();
-    for target in targets {
-        let (base, mut number) = (target.name.clone(), 1);
-        while !taken.insert(target.name.clone()) {
-            number += 1;
-            target.name = format!("{base}-{number}");
-        }
+    pub(super) fn sign_in(&self, name: &str) -> SignIn {
+        SignIn::new(name, &self.url, self.oauth.clone())
+    }
+
+    pub(super) fn client(&self, name: &str) -> Result<Client> {
+        let http = net::client::builder(&self.url).default_headers(self.headers.clone()).build()?;
+        // reqwest sends a URL's user and password in that header too.
+        let has_token = self.headers.contains_key(AUTHORIZATION) || !self.url.username().is_empty();
+        let sign_in = (!has_token).then(|| self.sign_in(name));
+        Ok(Client { http, url: self.url.clone(), sign_in, signed_out: false })
     }
 }

@@ -1,13 +1,23 @@
+use std::process::Command;
+
 use serde_json::json;
+use tempfile::TempDir;
 
 use crate::harness::*;
 
-fn with_config(bytes: impl AsRef<[u8]>, args: &[&str]) -> Run {
+/// A command with `--config` and a file of this name, and the folder that holds the file.
+pub fn configured(name: &str, bytes: impl AsRef<[u8]>, args: &[&str]) -> (TempDir, Command) {
     let folder = tempfile::Builder::new().prefix("配置 files").tempdir().unwrap();
-    let file = folder.path().join("mcp.json");
+    let file = folder.path().join(name);
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
     std::fs::write(&file, bytes).unwrap();
     let mut command = mcp_chat(args);
     command.arg("--config").arg(file).env("COLOUR", "teal").env("OPENAI_API_KEY", "sk-of-the-user");
+    (folder, command)
+}
+
+fn with_config(bytes: impl AsRef<[u8]>, args: &[&str]) -> Run {
+    let (_folder, mut command) = configured("mcp.json", bytes, args);
     Run::of(&mut command, "")
 }
 
@@ -84,11 +94,11 @@ fn each_bad_entry_is_named_and_the_rest_are_used() {
 fn a_child_gets_its_own_env_and_none_of_the_users_keys() {
     let env = json!({ "SHADE": "dark ${env:COLOUR}", "PORT": 8080, "SCRIPT": "echo ${1}", "SERVICE_TOKEN": "t0ps3cret-token" });
     let config = json!({ "mcpServers": { "a": { "command": awkward_program(), "env": env } } });
-    let run = with_config(config.to_string(), &["call", "environment", "--wire"]);
+    let run = with_config(config.to_string(), &["call", "environment"]);
     for expected in [
         r#"("SHADE", "dark teal")"#,
         r#"("PORT", "8080")"#,
-        r#"("SERVICE_TOKEN", "[hidden]")"#,
+        r#"("SERVICE_TOKEN", "t0ps3cret-token")"#,
         r#"("SCRIPT", "echo ${1}")"#,
         "PATH",
     ] {
@@ -98,11 +108,27 @@ fn a_child_gets_its_own_env_and_none_of_the_users_keys() {
 }
 
 #[test]
-fn headers_reach_their_server() {
+fn a_child_gets_the_desktop_utf8_and_what_env_names() {
+    let server = awkward();
+    let args = ["--env", "A=b=c", "call", "environment", "--env", "MINE", "--server", &server];
+    let mut command = mcp_chat(&args);
+    let passed = Run::of(command.env("MINE", "1").env("OTHER", "2").env("DISPLAY", ":7"), "");
+    for (name, value) in [("A", "b=c"), ("MINE", "1"), ("DISPLAY", ":7"), ("PYTHONUTF8", "1")] {
+        assert!(passed.answer().contains(&format!("{:?}", (name, value))), "{passed:#?}");
+    }
+    assert!(!passed.stdout.contains("OTHER"));
+
+    run(&["list", "--env", "NOT_SET_ANYWHERE", "--server", &server]).assert_fails_with("not set");
+    run(&["list", "--env", "A=b", "--server", &http_demo(None)]).assert_fails_with("is for a command");
+}
+
+#[test]
+fn headers_reach_their_server_and_not_the_wire_view() {
     let token = net::Token::random();
     let headers = json!({ "Authorization": format!("Bearer {}", token.reveal()) });
     let config = json!({ "servers": { "a": { "url": http_demo(Some(token.clone())), "headers": headers } } });
     let run =
-        with_config(config.to_string(), &["call", "hello", &format!("text={}", token.reveal())]);
-    assert_eq!(run.answer(), "Hello, [hidden]!");
+        with_config(config.to_string(), &["call", "hello", &format!("text={}", token.reveal()), "--wire"]);
+    assert_eq!(run.answer(), format!("Hello, {}!", token.reveal()));
+    assert!(run.stderr.contains("Hello, [hidden]!") && !run.stderr.contains(token.reveal()));
 }
