@@ -94,11 +94,12 @@ fn no_reply(origin: &str, error: &Error, lesson: Lesson) -> Error {
     )
 }
 
-/// The start of an error's body, in brackets. A web page is left out, and so is an echo of `url`.
+/// The start of an error's body, in brackets. Not if it is a web page, or repeats `url`.
 async fn reason(url: &Url, mut response: Response) -> Option<String> {
     let start = response.chunk().await.ok()??;
-    let text = String::from_utf8_lossy(&start);
-    let is_shown = !text.trim_start().starts_with('<') && !is_echoed(url, &text);
+    let text = String::from_utf8_lossy(start.trim_ascii());
+    let says_more = !text.is_empty() && Some(&*text) != response.status().canonical_reason();
+    let is_shown = says_more && !text.starts_with('<') && !is_echoed(url, &text);
     is_shown.then(|| format!(" ({})", output::one_line(&text, MAX_REASON_CHARS)))
 }
 

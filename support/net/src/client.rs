@@ -1,4 +1,4 @@
-//! An HTTP client that is right for one URL: TLS, the proxy, and redirects.
+//! reqwest's builder, set up for one URL: TLS, the proxy, and redirects.
 
 use std::net::IpAddr;
 use std::time::Duration;
