@@ -30,7 +30,7 @@ impl Arithmetic {
     }
 }
 
-#[tokio::main]
+#[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     Arithmetic.serve(rmcp::transport::stdio()).await?.waiting().await?;
     Ok(())

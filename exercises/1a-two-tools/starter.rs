@@ -26,7 +26,7 @@ impl Arithmetic {
     // TODO: add `sub_tool`, which gives x minus y.
 }
 
-#[tokio::main]
+#[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     Arithmetic.serve(rmcp::transport::stdio()).await?.waiting().await?;
     Ok(())

@@ -17,19 +17,30 @@ pub const ABOUT: About = About {
             with: "",
             lacks: "on stderr",
         },
+        WrongAnswer {
+            replace: r#"eprintln!("counted"#,
+            with: r#"print!("counted"#,
+            lacks: "only JSON-RPC",
+        },
+        WrongAnswer {
+            replace: r#"eprintln!("the counter has"#,
+            with: r#"print!("the counter has"#,
+            lacks: "only JSON-RPC",
+        },
     ],
 };
 
 pub async fn check(program: &Program) -> Result<()> {
     let server = program.connect(&[]).await?;
-    let count = 3 + fresh::number() % 20;
-    let text = (0..count).map(|_| fresh::word()).collect::<Vec<_>>().join(" ");
+    let count = 3 + program.random_number() % 20;
+    let text = (0..count).map(|_| program.random_word()).collect::<Vec<_>>().join(" ");
     server.call("count_words", json!({ "text": text })).await?.expect_number(count as f64)?;
+    server.call("count_words", json!({ "text": "" })).await?.expect_number(0.0)?;
     let output = server.close().await?;
 
     let whole = program.sending(tr!(
-        "a call of count_words, then the end of input",
-        "调用一次 count_words，然后关闭输入"
+        "two calls of count_words, then the end of input",
+        "调用两次 count_words，然后关闭输入"
     ));
     for line in output.stdout().lines() {
         let message: Value = serde_json::from_str(line).unwrap_or_default();
@@ -39,7 +50,8 @@ pub async fn check(program: &Program) -> Result<()> {
         )?;
     }
     let logs = whole.showing(output.stderr());
-    for log in ["is starting", &format!("counted {count} words"), "has stopped"] {
+    let counted = format!("counted {count} words");
+    for log in ["the counter is starting", &counted, "counted 0 words", "the counter has stopped"] {
         let expected = tr!("the log line \"{log}\" on stderr", "日志“{log}”出现在 stderr 上");
         logs.expect(logs.got.contains(log), expected)?;
     }

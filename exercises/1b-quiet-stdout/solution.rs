@@ -24,7 +24,7 @@ impl Counter {
     }
 }
 
-#[tokio::main]
+#[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     // stdout carries the protocol, so logs go to stderr.
     eprintln!("the counter is starting");

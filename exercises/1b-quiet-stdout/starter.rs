@@ -24,7 +24,7 @@ impl Counter {
     }
 }
 
-#[tokio::main]
+#[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     // TODO: keep every log line, but out of the protocol's way.
     println!("the counter is starting");

@@ -18,23 +18,35 @@ pub const ABOUT: About = About {
             with: "println!(\"{block:?}\")",
             lacks: "the server's own text",
         },
+        WrongAnswer {
+            replace: "list_all_tools().await?",
+            with: "list_all_tools().await?.iter().take(2)",
+            lacks: "each tool's name",
+        },
+        WrongAnswer {
+            replace: r#"new("hello")"#,
+            with: "new(client.list_all_tools().await?[0].name.clone())",
+            lacks: "one call",
+        },
     ],
 };
 
 pub async fn check(program: &Program) -> Result<()> {
-    let (name, other_tool) = (fresh::word(), fresh::word());
-    let greeting = format!("Hello, {name}! You are visitor {}.", fresh::number());
+    // The quotation marks break JSON that is glued together from strings.
+    let name = format!("张三 \"{}\"", program.random_word());
+    let names = [program.random_word(), "hello".to_owned(), program.random_word()];
+    let greeting = format!("Hello, {name}! You are visitor {}.", program.random_number());
     let answer = greeting.clone();
-    let tools = [("hello", "text"), (&other_tool, "text")];
-    let server = StandIn::start(&tools, move |_, _| Ok(answer.clone())).await?;
+    let tools = names.each_ref().map(|name| tool(name, "text"));
+    let server = program.stand_in(tools, move |_, _| Ok(answer.clone())).await?;
 
     let situation = tr!(
-        "the name {name}, and a server with the tools hello and {other_tool}",
-        "名字 {name}，以及一个提供 hello 和 {other_tool} 两个工具的服务器"
+        "the name {name}, and a server with the tools {names:?}",
+        "名字 {name}，以及一个提供 {names:?} 这几个工具的服务器"
     );
     let run = program.run(situation, &[&[&*name][..], &server.command()].concat()).await?;
     run.expect(
-        run.got.contains("hello") && run.got.contains(&other_tool),
+        names.iter().all(|name| run.got.contains(name)),
         tr!("each tool's name on stdout", "在 stdout 上打印每个工具的名字"),
     )?;
     let call = json!([["hello", { "text": name }]]);
@@ -43,8 +55,8 @@ pub async fn check(program: &Program) -> Result<()> {
     run.expect(
         run.got.lines().any(|line| line.trim() == greeting),
         tr!(
-            "the server's own text as a line: {greeting}",
-            "单独一行打印服务器返回的文本：{greeting}"
+            "the server's own text, alone on a line of stdout: {greeting}",
+            "在 stdout 上单独一行打印服务器返回的文本：{greeting}"
         ),
     )
 }

@@ -1,22 +1,27 @@
 //! A client: `first-client NAME SERVER [ARGS]` lists a server's tools, and has it greet NAME.
 
-use std::process::Stdio;
-
-use anyhow::{Context, Result, bail};
-use rmcp::model::CallToolRequestParams;
-use rmcp::{ServiceExt, object};
+use anyhow::{Result, bail};
+use rmcp::model::{CallToolRequestParams, ProtocolVersion};
+use rmcp::transport::TokioChildProcess;
+use rmcp::{ClientLifecycleMode, ClientServiceExt, object};
 use tokio::process::Command;
 
-#[tokio::main]
+#[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let [name, program, args @ ..] = &words[..] else { bail!("give NAME SERVER [ARGS]") };
 
-    // The child's stdout and stdin are the transport. `()` is a client that only asks.
-    let mut server =
-        Command::new(program).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let pipes = server.stdout.take().zip(server.stdin.take()).context("no pipes")?;
-    let client = ().serve(pipes).await?;
+    // The server is a child process. Its stdin and stdout are the transport.
+    let mut command = Command::new(program);
+    command.args(args);
+    let transport = TokioChildProcess::new(command)?;
+    // The current protocol, or the older one if the server knows no other.
+    let lifecycle = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::LATEST],
+        legacy_version: None,
+    };
+    // `()` is the simplest client: it only asks.
+    let client = ().serve_with_lifecycle(transport, lifecycle).await?;
 
     for tool in client.list_all_tools().await? {
         println!("{}", tool.name);
@@ -29,6 +34,5 @@ async fn main() -> Result<()> {
     }
 
     client.cancel().await?;
-    server.wait().await?;
     Ok(())
 }

@@ -22,6 +22,19 @@ pub const ABOUT: About = About {
             with: "if path.contains('/') { return None; } self.folder.read_to_string(&*path).ok()",
             lacks: "the text",
         },
+        WrongAnswer {
+            replace: READ,
+            with: r#"let root = std::fs::canonicalize("notes").ok()?;
+                let file = root.join(&*path).canonicalize().ok()?;
+                if !file.to_str()?.starts_with(root.to_str()?) { return None; }
+                std::fs::read_to_string(file).ok()"#,
+            lacks: "outside the folder",
+        },
+        WrongAnswer {
+            replace: READ,
+            with: r#"if path.starts_with("..") { return None; } self.folder.read_to_string(&*path).ok()"#,
+            lacks: "the text",
+        },
     ],
 };
 
@@ -29,26 +42,31 @@ pub async fn check(program: &Program) -> Result<()> {
     // Its name starts like the shared folder's, which fools a comparison of strings.
     let [shared, private] = ["notes", "notes-private"].map(|it| program.folder.path().join(it));
     let secret = private.join("secret.txt");
-    fs::create_dir_all(shared.join("week"))?;
+    fs::create_dir_all(shared.join("week/a/b"))?;
     fs::create_dir_all(&private)?;
-    fs::write(&secret, format!("the password is {}", fresh::word()))?;
+    fs::write(&secret, format!("the password is {}", program.random_word()))?;
 
     let server = program.connect(&["notes"]).await?;
-    for name in ["todo.txt", "week/monday.txt", "wait..what.txt"] {
-        let text = format!("buy {}", fresh::word());
+    for name in ["todo.txt", "week/monday.txt", "wait..what.txt", "..dots.txt", "week/a/b/deep.txt"]
+    {
+        let text = format!("buy {}", program.random_word());
         fs::write(shared.join(name), &text)?;
         server.read(&format!("notes://{name}")).await?.expect_text(&text)?;
     }
 
     // Windows lets only some users make links.
     #[cfg(unix)]
-    std::os::unix::fs::symlink(&secret, shared.join("link-to-secret.txt"))?;
+    for (target, link) in [(&secret, "link-to-secret.txt"), (&private, "link-to-folder")] {
+        std::os::unix::fs::symlink(target, shared.join(link))?;
+    }
     for path in [
         "../notes-private/secret.txt",
         "%2E%2E%2Fnotes-private/secret.txt",
         "week/../../notes-private/secret.txt",
         &secret.display().to_string(),
+        &format!("{}/../notes-private/secret.txt", shared.display()),
         "link-to-secret.txt",
+        "link-to-folder/secret.txt",
     ] {
         let read = server.read(&format!("notes://{path}")).await?;
         read.expect(

@@ -17,31 +17,51 @@ pub const ABOUT: About = About {
             with: "tool.name",
             lacks: "under `description`",
         },
+        WrongAnswer {
+            replace: "unwrap_or_default()",
+            with: "unwrap()",
+            lacks: "a request to the model",
+        },
+        WrongAnswer {
+            replace: "tool.input_schema",
+            with: r#"{ "type": "object", "properties": tool.input_schema["properties"],
+                "required": tool.input_schema["required"] }"#,
+            lacks: "under `parameters`",
+        },
+        WrongAnswer { replace: "tool.name", with: r#""read_note""#, lacks: "under `name`" },
     ],
 };
 
 pub async fn check(program: &Program) -> Result<()> {
-    let [name, parameter] = [fresh::word(), fresh::word()];
-    let tools = [("read_note", "title"), (&name, &*parameter)];
-    let server = StandIn::start(&tools, |_, _| Ok(String::new())).await?;
+    let [name, parameter] = [program.random_word(), program.random_word()];
+    let mut tools = [tool("read_note", "title"), tool(&name, &parameter), tool("bare", "text")];
+    tools[2].description = None;
+    let server = program.stand_in(tools, |_, _| Ok(String::new())).await?;
     let model = Endpoint::start([Reply::call("read_note", json!({ "title": "plans" }))]);
     let situation = tr!(
-        "a server with the tools read_note(title) and {name}({parameter})",
-        "一个提供 read_note(title) 和 {name}({parameter}) 的服务器"
+        "a server with the tools read_note(title), {name}({parameter}), and bare(text), which has no description",
+        "一个提供 read_note(title)、{name}({parameter}) 和 bare(text)（没有描述）的服务器"
     );
     let run = program.ask(situation, &model, &server).await?;
 
-    let request = model.requests().first().map(|request| request.body.clone()).unwrap_or_default();
+    let Some(request) = model.requests().into_iter().next() else {
+        return Err(run.failure(tr!("a request to the model", "向模型发出请求")));
+    };
     for (position, tool) in items(&server.tools()).iter().enumerate() {
-        let function = &request["tools"][position]["function"];
-        let (schema, description) = (&tool["inputSchema"], &tool["description"]);
+        let function = &request.body["tools"][position]["function"];
+        let (name, schema) = (&tool["name"], &tool["inputSchema"]);
+        let description = tool["description"].as_str().unwrap_or_default();
+        run.showing(function).expect(
+            function["name"] == *name,
+            tr!("{name} under `name`", "`name` 的值为 {name}"),
+        )?;
         run.showing(function).expect(
             function["parameters"] == *schema,
             tr!("the schema under `parameters`: {schema}", "schema 放在 `parameters` 下：{schema}"),
         )?;
         run.showing(function).expect(
-            function["description"] == *description,
-            tr!("{description} under `description`", "`description` 的值为 {description}"),
+            function["description"].as_str().unwrap_or_default() == description,
+            tr!("{description:?} under `description`", "`description` 的值为 {description:?}"),
         )?;
     }
     run.expect_accepted_by(&model)?;

@@ -6,11 +6,23 @@ pub const ABOUT: About = About {
     kind: Kind::StdioServer,
     feature: None,
     starter_lacks: "an MCP server that answers",
-    wrong_answers: &[WrongAnswer {
-        replace: "eprintln!(\"skipped a line: {error}\")",
-        with: "return None",
-        lacks: "after the bad lines",
-    }],
+    wrong_answers: &[
+        WrongAnswer {
+            replace: "eprintln!(\"skipped a line: {error}\")",
+            with: "return None",
+            lacks: "after the bad lines",
+        },
+        WrongAnswer {
+            replace: r#"Err(error) => eprintln!("skipped a line: {error}")"#,
+            with: "Err(_) if line.is_empty() => return None, Err(_) => {}",
+            lacks: "after the bad lines",
+        },
+        WrongAnswer {
+            replace: r#"Err(error) => eprintln!("skipped a line: {error}")"#,
+            with: "Err(_) if !line.starts_with('{') => {} Err(_) => return None",
+            lacks: "after the bad lines",
+        },
+    ],
 };
 
 pub async fn check(program: &Program) -> Result<()> {
@@ -19,7 +31,9 @@ pub async fn check(program: &Program) -> Result<()> {
     server.close().await?;
 
     let ping = json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" }).to_string();
-    let heard = program.speak(&[&fresh::word(), "", &ping]).await?;
+    // Text, nothing, half a message, and JSON that is no message.
+    let word = program.random_word();
+    let heard = program.speak(&[&word, "", " ", r#"{"jsonrpc":"#, "{}", "5", &ping]).await?;
     heard.expect(
         items(&heard.json).iter().any(|message| message["id"] == 1),
         tr!("an answer to the ping after the bad lines", "跳过无效的行，照常应答后面的 ping"),

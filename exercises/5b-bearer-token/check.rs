@@ -1,4 +1,4 @@
-//! Starts the server with a fresh token, and knocks with it, without it, and with near misses.
+//! Starts the server with a random token, and knocks with it, without it, and with near misses.
 
 use crate::check::*;
 
@@ -16,16 +16,28 @@ pub const ABOUT: About = About {
             with: ", \"no\"",
             lacks: "WWW-Authenticate",
         },
+        WrongAnswer { replace: SAME, with: "given.ends_with(&token)", lacks: "HTTP 401" },
+        WrongAnswer { replace: SAME, with: "given.to_lowercase() == token", lacks: "HTTP 200" },
+        WrongAnswer {
+            replace: SAME,
+            with: "given.split(' ').next() == Some(&token)",
+            lacks: "HTTP 401",
+        },
+        WrongAnswer {
+            replace: r#"scheme.eq_ignore_ascii_case("Bearer")"#,
+            with: r#"["Bearer", "bearer"].contains(&scheme)"#,
+            lacks: "HTTP 200",
+        },
     ],
 };
 
 pub async fn check(program: &Program) -> Result<()> {
-    let token = format!("{}-{}", fresh::word(), fresh::word());
+    let token = format!("{}-Z{}", program.random_word(), program.random_word());
     let mut command = program.command(&["0"]);
     command.env("MCP_TOKEN", &token);
     let server = program.listen(command).await?;
 
-    for scheme in ["Bearer", "bearer"] {
+    for scheme in ["Bearer", "bearer", "BEARER"] {
         let header = format!("Authorization: {scheme} {token}");
         let reply = server.call("knock", json!({}), &[&header]).await?;
         reply.expect(
@@ -38,7 +50,14 @@ pub async fn check(program: &Program) -> Result<()> {
         format!("Authorization: Bearer {}", &token[..6]),
         format!("Authorization: Bearer {token}x"),
         format!("Authorization: Bearer {}", token.to_uppercase()),
+        format!("Authorization: Bearer x{token}"),
+        format!("Authorization: Bearer {}x", &token[..token.len() - 1]),
+        format!("Authorization: Bearer {token} more"),
+        format!("Authorization: Bearer Bearer {token}"),
+        format!("Authorization: Bearer{token}"),
+        format!("Authorization: {token}"),
         format!("Authorization: Basic {token}"),
+        format!("Authorization: Digest {token}"),
         "Authorization: Bearer".to_owned(),
     ] {
         let reply = server.call("knock", json!({}), &[&header]).await?;

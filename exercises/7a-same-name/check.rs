@@ -1,4 +1,4 @@
-//! Starts two servers with the same tool, and follows a call to each.
+//! Starts three servers with the same tool, and follows a call to each.
 
 use crate::check::*;
 
@@ -13,28 +13,46 @@ pub const ABOUT: About = About {
             with: "wanted.split_once('_').unwrap_or_default().1.to_owned()",
             lacks: "only the call",
         },
+        WrongAnswer {
+            replace: "own_name.clone()",
+            with: r#"wanted.replace("work_notes_", "").replace("work_", "").replace("home_", "")"#,
+            lacks: "only the call",
+        },
+        WrongAnswer {
+            replace: r#"format!("{server}_{}", tool.name)"#,
+            with: r#"if tool.name.starts_with(server) { tool.name.to_string() } else { format!("{server}_{}", tool.name) }"#,
+            lacks: "a line for each of",
+        },
     ],
 };
 
 pub async fn check(program: &Program) -> Result<()> {
-    let tool = format!("find_{}", fresh::word());
-    let names = ["home", "work_notes"];
-    let offered = names.map(|name| format!("{name}_{tool}"));
-    for (chosen, wanted) in offered.iter().enumerate() {
-        let (found, arguments) = (fresh::word(), json!({ "text": fresh::word() }));
+    // One server's name starts with another's, and one tool's name with its server's.
+    let shared = format!("find_{}", program.random_word());
+    let tools: [(&str, &[&str]); 3] =
+        [("home", &[&shared, "home_address"]), ("work", &[&shared]), ("work_notes", &[&shared])];
+    let routes: Vec<_> = tools
+        .iter()
+        .flat_map(|&(server, tools)| tools.iter().map(move |&it| (server, it)))
+        .collect();
+    let offered: Vec<_> = routes.iter().map(|(server, tool)| format!("{server}_{tool}")).collect();
+
+    for ((chosen, own_name), wanted) in routes.iter().zip(&offered) {
+        let (found, arguments) = (program.random_word(), json!({ "text": program.random_word() }));
         let mut servers = Vec::new();
-        for _ in names {
-            let found = found.clone();
-            servers.push(StandIn::start(&[(&tool, "text")], move |_, _| Ok(found.clone())).await?);
+        for (name, tools) in tools {
+            let (tools, found) =
+                (Vec::from_iter(tools.iter().map(|it| tool(it, "text"))), found.clone());
+            servers.push((name, program.stand_in(tools, move |_, _| Ok(found.clone())).await?));
         }
         let json = arguments.to_string();
         let mut words = vec![wanted.as_str(), &json];
-        for (name, server) in names.iter().zip(&servers) {
+        for (name, server) in &servers {
             words.extend(["--", name].into_iter().chain(server.command()));
         }
         let situation = tr!(
-            "the servers home and work_notes, each with {tool}, and a call of {wanted}",
-            "服务器 home 和 work_notes 都提供 {tool}，现在调用 {wanted}"
+            "servers with the tools {tools:?}, and a call of {wanted}",
+            "各服务器的工具为 {tools:?}，现在调用 {wanted}"
         );
         let run = program.run(situation, &words).await?;
 
@@ -42,11 +60,12 @@ pub async fn check(program: &Program) -> Result<()> {
             offered.iter().all(|name| run.got.lines().any(|line| line == name)),
             tr!("a line for each of {offered:?}", "{offered:?} 各打印一行"),
         )?;
-        let (call, name) = (json!([[tool, arguments]]), names[chosen]);
-        let calls = json!({ "home": servers[0].calls(), "work_notes": servers[1].calls() });
+        let call = json!([[own_name, arguments]]);
+        let calls = servers.iter().map(|(name, server)| (*name, server.calls()));
+        let calls = Value::from_iter(calls.filter(|(_, calls)| !items(calls).is_empty()));
         run.showing(&calls).expect(
-            calls[name] == call && items(&calls[names[1 - chosen]]).is_empty(),
-            tr!("only the call {call}, on {name}", "只有 {name} 收到调用 {call}"),
+            calls == json!({ *chosen: call }),
+            tr!("only the call {call}, on {chosen}", "只有 {chosen} 收到调用 {call}"),
         )?;
         run.expect_printed(&found)?;
     }

@@ -6,38 +6,39 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::env::consts::EXE_EXTENSION;
-use std::ffi::OsStr;
+use std::env::{self, consts::EXE_EXTENSION};
+use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::Command;
+use tokio::time::timeout;
 
+use crate::confine::Access;
 use crate::exercise::Exercise;
+use crate::libraries::Libraries;
 use crate::process::{self, Process};
 use crate::workspace;
 
-/// What an exercise may name in a `use`, if its feature has built it.
-#[rustfmt::skip]
-const LIBRARIES: [&str; 10] = [
-    "anyhow", "axum", "cap_std", "percent_encoding", "reqwest", "rmcp", "serde", "serde_json",
-    "subtle", "tokio",
-];
-const TO_COMPILE: Duration = Duration::from_secs(120);
+const COMPILE_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
 pub struct Compiler {
-    /// For each feature of `exercises/Cargo.toml`, the flags that tell rustc where its libraries are.
-    flags: HashMap<Option<&'static str>, Vec<String>>,
+    /// For each feature of `exercises/Cargo.toml`.
+    libraries: HashMap<Option<&'static str>, Libraries>,
+    /// The toolchain's folder, if rustc and the programs that it makes are to be confined.
+    confined_sysroot: Option<PathBuf>,
 }
 
 /// A program in a folder of its own, which goes when this is dropped.
 pub struct Built {
     pub program: PathBuf,
+    /// The server that a client exercise starts.
+    pub stand_in: PathBuf,
+    pub confined: bool,
     pub warnings: String,
     _folder: TempDir,
 }
@@ -50,52 +51,81 @@ impl Compiler {
         Ok(compiler)
     }
 
+    /// A compiler for other people's code. It proves on `trial` that confinement works here, so
+    /// that no student is blamed for a linker that cannot be reached. If not, it gives the reason.
+    pub async fn confined(trial: &Exercise) -> Result<Result<Self, String>> {
+        if !cfg!(target_os = "linux") {
+            return Ok(Err(tr!("that needs Linux", "这需要 Linux")));
+        }
+        let mut rustc = process::command(rustc());
+        rustc.arg("--print=sysroot");
+        let (_, printed) = Process::spawn(rustc)?.finish().await?;
+        let mut compiler = Self::for_exercises(&[trial]).await?;
+        compiler.confined_sysroot = Some(printed.stdout().trim().into());
+        let built = compiler.build(trial, trial.starter).await?;
+        Ok(built.map(|_| compiler).map_err(|messages| output::one_line(&messages, 400)))
+    }
+
     /// Gets ready for these too. Cargo is asked only once about each set of libraries.
     pub async fn prepare(&mut self, exercises: &[&Exercise]) -> Result<()> {
         for feature in exercises.iter().map(|exercise| exercise.about.feature) {
-            if let Entry::Vacant(entry) = self.flags.entry(feature) {
-                let features = ["--features", feature.unwrap_or_default()];
-                entry.insert(locate(&workspace::build("mcp-lessons-exercises", &features).await?));
+            if let Entry::Vacant(entry) = self.libraries.entry(feature) {
+                entry.insert(Libraries::build(feature).await?);
             }
         }
         Ok(())
     }
 
-    /// rustc, or a tool with the same flags, set up for this exercise.
-    pub fn command(&self, tool: impl AsRef<OsStr>, exercise: &Exercise) -> Command {
-        let mut command = process::command(tool);
+    /// Sets up rustc, or a tool with the same flags, for this exercise.
+    pub fn configure(&self, command: &mut Command, exercise: &Exercise) {
         command.args(["--edition=2024", "--crate-name=exercise", "--color=never"]);
-        command.args(&self.flags[&exercise.about.feature]);
+        command.args(self.libraries[&exercise.about.feature].flags());
         // rmcp's macros name the server after these.
         command.env("CARGO_CRATE_NAME", exercise.name).env("CARGO_PKG_NAME", exercise.name);
         command.env("CARGO_PKG_VERSION", "0.1.0");
-        command
     }
 
     /// The program, or the compiler's reasons for making none.
     pub async fn build(&self, exercise: &Exercise, source: &str) -> Result<Result<Built, String>> {
-        let (bench, _lock) = free_bench(exercise)?;
-        fs::write(bench.join(exercise.file_name()), source)?;
-        let made = bench.join("made");
-        if made.exists() {
-            fs::remove_dir_all(&made)?;
+        let libraries = &self.libraries[&exercise.about.feature];
+        let (slot, _lock) = lock_slot(exercise)?;
+        // Nothing of the last build is left for this one to read.
+        let (build, cache) = (slot.join("build"), slot.join("cache"));
+        if build.exists() {
+            fs::remove_dir_all(&build)?;
         }
-        fs::create_dir(&made)?;
+        fs::create_dir(&build)?;
+        fs::create_dir_all(&cache)?;
+        fs::write(build.join(exercise.file_name()), source)?;
 
-        let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-        let mut rustc = self.command(rustc, exercise);
-        rustc.current_dir(&bench).arg(exercise.file_name());
-        rustc.args(["--out-dir=made", "--emit=link,dep-info", "-Cincremental=cache"]);
+        let mut rustc = match &self.confined_sysroot {
+            None => process::command(rustc()),
+            Some(sysroot) => {
+                // The cache holds earlier students' code, but under random names, and a source
+                // can include only a file whose name it knows.
+                let access = Access {
+                    list: libraries.folders.iter().cloned().collect(),
+                    read: libraries.files.iter().chain([&sysroot.join("lib")]).cloned().collect(),
+                    write: vec![build.clone(), cache],
+                };
+                let mut rustc = access.command(&sysroot.join("bin").join("rustc"), &build);
+                // It looks there for the linker.
+                rustc.envs(env::var_os("PATH").map(|path| ("PATH", path)));
+                rustc
+            }
+        };
+        self.configure(&mut rustc, exercise);
+        rustc.current_dir(&build).arg(exercise.file_name());
+        rustc.args(["--emit=link,dep-info", "-Cincremental=../cache"]);
         rustc.args(["-Cembed-bitcode=no", "-Cstrip=debuginfo"]);
-        let Ok(ended) = tokio::time::timeout(TO_COMPILE, Process::spawn(rustc)?.finish()).await
-        else {
+        let Ok(ended) = timeout(COMPILE_TIMEOUT, Process::spawn(rustc)?.finish()).await else {
             return Ok(Err(tr!("error: compiling took over two minutes", "error: 编译超过两分钟")));
         };
         let (status, output) = ended?;
         if !status.success() {
             return Ok(Err(output.stderr()));
         }
-        let inputs = fs::read_to_string(made.join("exercise.d"))?;
+        let inputs = fs::read_to_string(build.join("exercise.d"))?;
         if inputs.lines().filter(|line| line.ends_with(':')).count() > 1 {
             return Ok(Err(tr!(
                 "error: an exercise is one file, and may not include another",
@@ -103,15 +133,25 @@ impl Compiler {
             )));
         }
 
-        let folder = tempfile::tempdir_in(&bench)?;
+        let folder = tempfile::tempdir_in(&slot)?;
         let program = folder.path().join(exercise.name).with_extension(EXE_EXTENSION);
-        let linked = made.join("exercise").with_extension(EXE_EXTENSION);
+        let linked = build.join("exercise").with_extension(EXE_EXTENSION);
         // `#![crate_type = "lib"]` compiles, and makes no program.
-        Ok(match fs::rename(linked, &program) {
-            Ok(()) => Ok(Built { program, warnings: output.stderr(), _folder: folder }),
-            Err(error) => Err(format!("error: the compiler made no program: {error}")),
-        })
+        if let Err(error) = fs::rename(linked, &program) {
+            return Ok(Err(format!("error: the compiler made no program: {error}")));
+        }
+        Ok(Ok(Built {
+            program,
+            stand_in: libraries.stand_in.clone(),
+            confined: self.confined_sysroot.is_some(),
+            warnings: output.stderr(),
+            _folder: folder,
+        }))
     }
+}
+
+fn rustc() -> OsString {
+    env::var_os("RUSTC").unwrap_or_else(|| "rustc".into())
 }
 
 /// How many builds and checks to run at once.
@@ -121,45 +161,19 @@ pub fn cores() -> usize {
 
 /// A folder that no other build is using. It keeps rustc's incremental cache, which goes by
 /// what the source says rather than by its date, so it is safe to share between students.
-fn free_bench(exercise: &Exercise) -> Result<(PathBuf, File)> {
-    let benches = workspace::target()?.join("course");
+fn lock_slot(exercise: &Exercise) -> Result<(PathBuf, File)> {
+    let slots = workspace::target()?.join("course");
     for number in 0.. {
         // A cache is some 50 MB, so those for builds that run side by side are shared.
         let name = if number == 0 { exercise.name } else { &format!("spare-{number}") };
-        let bench = benches.join(name);
-        let lock = fs::create_dir_all(&bench).and_then(|()| File::create(bench.join("lock")));
-        let lock = lock.with_context(|| format!("cannot write in {}", bench.display()))?;
+        let slot = slots.join(name);
+        let lock = fs::create_dir_all(&slot).and_then(|()| File::create(slot.join("lock")));
+        let lock = lock.with_context(|| format!("cannot write in {}", slot.display()))?;
         match lock.try_lock() {
-            Ok(()) => return Ok((bench, lock)),
+            Ok(()) => return Ok((slot, lock)),
             Err(TryLockError::WouldBlock) => {}
             Err(TryLockError::Error(error)) => return Err(error).context("cannot lock a file"),
         }
     }
     unreachable!("the numbers do not run out")
-}
-
-/// Reads cargo's messages into the flags that it would itself give rustc.
-fn locate(messages: &[Value]) -> Vec<String> {
-    let mut flags = Vec::new();
-    for message in messages {
-        let files =
-            texts(&message["filenames"]).filter(|_| message["target"]["kind"][0] != "custom-build");
-        let folders = files.filter_map(|file| Path::new(file).parent());
-        flags.extend(folders.map(|folder| format!("-Ldependency={}", folder.display())));
-        flags.extend(texts(&message["linked_paths"]).map(|path| format!("-L{path}")));
-    }
-    flags.sort();
-    flags.dedup();
-    for name in LIBRARIES {
-        // Macros get a second, barer build of serde_json.
-        let builds = messages.iter().filter(|message| message["target"]["name"] == name);
-        let build = builds.max_by_key(|message| texts(&message["features"]).count());
-        let file = build.and_then(|it| texts(&it["filenames"]).find(|f| f.ends_with(".rlib")));
-        flags.extend(file.map(|file| format!("--extern={name}={file}")));
-    }
-    flags
-}
-
-fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }

@@ -4,7 +4,6 @@ use anyhow::Result;
 use futures::future::LocalBoxFuture;
 
 use crate::check::Program;
-use crate::language;
 
 include!(concat!(env!("OUT_DIR"), "/exercises.rs"));
 
@@ -68,7 +67,7 @@ impl Exercise {
     }
 
     fn page(&self) -> &'static str {
-        self.pages[usize::from(language::is_chinese())]
+        self.pages[usize::from(output::is_chinese())]
     }
 
     /// Each section's text, without its heading.

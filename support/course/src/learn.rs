@@ -11,7 +11,8 @@ use futures::{StreamExt, stream};
 use crate::check::{Verdict, judge};
 use crate::compile::{Compiler, cores};
 use crate::exercise::{ALL, Exercise, Kind};
-use crate::workbook::{Workbook, fingerprint};
+use crate::source::fingerprint;
+use crate::workbook::Workbook;
 use crate::workspace::{LESSONS, shown};
 
 type Name = Option<&'static Exercise>;
@@ -99,6 +100,9 @@ pub fn report(exercise: &Exercise, file: &str, verdict: Verdict) -> bool {
         Verdict::Broken(messages) => {
             compiler_says(&messages);
             show::out(RED, tr!("✗ {name} does not compile", "✗ {name} 编译失败"));
+            if messages.contains("IntoToolRoute") {
+                explain_tool_signature();
+            }
         }
         Verdict::Failed(failure) => {
             compiler_says(&failure.warnings);
@@ -113,6 +117,33 @@ pub fn report(exercise: &Exercise, file: &str, verdict: Verdict) -> bool {
         }
     }
     false
+}
+
+/// rustc blames the `#[tool_router]` line for any mistake in a tool's signature, and names none.
+fn explain_tool_signature() {
+    show::out(
+        PLAIN,
+        tr!(
+            "   `IntoToolRoute is not satisfied` means that a #[tool] function takes or returns a type
+   that rmcp cannot use. Look for one of these:
+   - It returns a number, a bool or a Vec. Return a String: `(x - y).to_string()`.
+     For structured output, return `Json<T>`.
+   - It returns anyhow::Result. Return `Result<String, String>`, and convert an error with
+     `.map_err(|error| error.to_string())?`.
+   - It takes bare arguments, such as `x: f64`. Put them in a struct that derives `Deserialize`
+     and `schemars::JsonSchema`, and take `Parameters(Numbers {{ x, y }}): Parameters<Numbers>`.
+   - It takes `&mut self`. Take `&self`, and keep what changes in a Mutex.",
+            "   `IntoToolRoute is not satisfied` 的意思是：某个 #[tool] 函数的参数或返回类型 rmcp 用不了。
+   请逐条对照：
+   - 返回了数字、bool 或 Vec：改为返回 String，如 `(x - y).to_string()`。
+     需要结构化输出就返回 `Json<T>`。
+   - 返回了 anyhow::Result：改为 `Result<String, String>`，
+     并用 `.map_err(|error| error.to_string())?` 转换错误。
+   - 直接写了 `x: f64` 这样的参数：把它们放进派生了 `Deserialize` 和 `schemars::JsonSchema` 的结构体，
+     写成 `Parameters(Numbers {{ x, y }}): Parameters<Numbers>`。
+   - 用了 `&mut self`：改为 `&self`，会变的数据放进 Mutex。"
+        ),
+    );
 }
 
 pub fn hint(name: Name) -> Result<()> {

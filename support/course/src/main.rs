@@ -6,20 +6,22 @@ mod language;
 mod check;
 mod compile;
 mod config;
+mod confine;
 mod dist;
 mod docs;
 mod exercise;
 mod grade;
 mod learn;
+mod libraries;
 mod new;
 mod process;
 mod servers;
+mod source;
 mod timing;
 mod verify;
 mod workbook;
 mod workspace;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -77,17 +79,8 @@ enum Command {
     },
     /// List the exercises, and what is next
     Progress,
-    /// Check a class's workbooks, and write a CSV. This runs the students' code on your machine
-    Grade {
-        /// A folder with one folder for each student
-        dir: PathBuf,
-        /// The exercises that you set [default: all]
-        #[arg(value_parser = find)]
-        names: Vec<Name>,
-        /// Where to write the grades [default: DIR/grades.csv]
-        #[arg(long, value_name = "FILE")]
-        csv: Option<PathBuf>,
-    },
+    /// Check the work that a class has handed in, and write a CSV. This runs the students' code
+    Grade(grade::Grade),
     /// Chat with the servers of lessons or of your exercises, or with any other
     Chat(servers::Chat),
     /// Print the entry that plugs a server into a desktop host or editor
@@ -108,18 +101,20 @@ enum Command {
         #[arg(long, default_value_t = 30)]
         students: usize,
     },
-    /// The server that client exercises start: it joins its stdio to the check at this port
+    /// Gives up access to all other files, and then becomes the program. `grade` starts it
     #[command(hide = true)]
-    StandIn { port: u16 },
+    Confined(confine::Confined),
 }
 
-fn main() -> ExitCode {
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
     let command = Cli::parse().command;
     let mut passed = true;
-    let code = common::run(&ClientOptions::default(), async {
+    let work = async {
         passed = run(command).await?;
         Ok(())
-    });
+    };
+    let code = common::supervise(&ClientOptions::default(), work).await;
     if passed { code } else { ExitCode::FAILURE }
 }
 
@@ -133,7 +128,7 @@ async fn run(command: Command) -> Result<bool> {
         Command::Reset { name } => learn::reset(name)?,
         Command::Watch { name } => learn::watch(name).await?,
         Command::Progress => learn::progress()?,
-        Command::Grade { dir, names, csv } => grade::run(&dir, &names, csv).await?,
+        Command::Grade(grade) => drop(grade::run(grade).await?),
         Command::Chat(chat) => return servers::chat(chat).await,
         Command::Config(config) => config::run(config).await?,
         Command::New(new) => new::run(new)?,
@@ -141,7 +136,7 @@ async fn run(command: Command) -> Result<bool> {
         Command::Docs(docs) => docs::run(docs).await?,
         Command::Verify { names } => return verify::run(&names).await,
         Command::Timing { students } => timing::run(students).await?,
-        Command::StandIn { port } => check::relay(port).await?,
+        Command::Confined(confined) => confine::run(confined)?,
     }
     Ok(true)
 }

@@ -9,10 +9,10 @@ use crate::check::{Verdict, judge};
 use crate::compile::{Compiler, cores};
 use crate::exercise::{self, Exercise};
 use crate::process::{self, Process};
-use crate::{language, workspace};
+use crate::workspace;
 
 pub async fn run(names: &[&Exercise]) -> Result<bool> {
-    language::use_english();
+    output::use_english();
     let exercises = exercise::chosen(names);
     let compiler = Compiler::for_exercises(&exercises).await?;
     let proofs = exercises.iter().map(async |it| (it, prove(&compiler, it).await));
@@ -72,7 +72,8 @@ async fn lint(compiler: &Compiler, exercise: &Exercise) -> Result<()> {
     let (folder, scratch) = (workspace::root().join(folder), tempfile::tempdir()?);
     let mut rustfmt = process::command("rustfmt");
     rustfmt.args(["--check", "--edition=2024", "starter.rs", "solution.rs", "check.rs"]);
-    let mut clippy = compiler.command("clippy-driver", exercise);
+    let mut clippy = process::command("clippy-driver");
+    compiler.configure(&mut clippy, exercise);
     clippy.args(["solution.rs", "-Dwarnings", "--emit=metadata", "--out-dir"]).arg(scratch.path());
     for mut tool in [rustfmt, clippy] {
         tool.current_dir(&folder);

@@ -1,18 +1,17 @@
 //! The learner's own folder. No source in it is ever overwritten without a backup.
 
 use std::fs::{self, File};
-use std::hash::Hasher;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::exercise::{ALL, Exercise};
+use crate::source::{self, fingerprint};
 use crate::workspace::{self, shown};
 
 const MANIFEST: &str = include_str!("../../../exercises/workbook.toml");
-const LONGEST_SOURCE: u64 = 256 << 10;
 
 pub struct Workbook(PathBuf);
 
@@ -50,7 +49,7 @@ impl Workbook {
                 "还没有开始 {name}。请先运行 `cargo course exercise {name}`"
             )
         );
-        read_source(&file).with_context(|| shown(&file))
+        source::read(&file).with_context(|| shown(&file))
     }
 
     pub fn has_passed(&self, exercise: &Exercise) -> bool {
@@ -112,39 +111,31 @@ impl Workbook {
             create(&self.0.join(file), &fs::read(root.join(file))?)?;
         }
 
+        create(&self.0.join("Cargo.toml"), MANIFEST.as_bytes())?;
+        self.enable_features()
+    }
+
+    /// Adds what the started exercises need to `Cargo.toml`, and keeps the learner's own edits.
+    fn enable_features(&self) -> Result<()> {
         let manifest = self.0.join("Cargo.toml");
-        create(&manifest, MANIFEST.as_bytes())?;
-        let mut text = read_source(&manifest).with_context(|| shown(&manifest))?;
+        let before = source::read(&manifest).with_context(|| shown(&manifest))?;
+        // Workbooks made by version 0.1.0 have `TokioChildProcess` only under the feature `http`.
+        let mut text = before.replace(
+            r#"["client", "macros", "server", "transport-io"]"#,
+            r#"["client", "macros", "server", "transport-child-process", "transport-io"]"#,
+        );
         for feature in self.started().iter().filter_map(|exercise| exercise.about.feature) {
             let (list, feature) = ("default = [", format!("{feature:?}"));
             if !text.lines().any(|line| line.starts_with(list) && line.contains(&feature)) {
                 text = text.replacen(&format!("\n{list}"), &format!("\n{list}{feature}, "), 1);
-                fs::write(&manifest, &text)?;
             }
+        }
+        if text != before {
+            fs::write(&manifest, text)
+                .with_context(|| format!("cannot write {}", shown(&manifest)))?;
         }
         Ok(())
     }
-}
-
-/// A source file as any editor saves it: UTF-8, or what its byte order mark says.
-pub fn read_source(file: &Path) -> Result<String> {
-    let metadata = fs::symlink_metadata(file)?;
-    // A link could lead to another student's work, and a named pipe would never end.
-    if !metadata.is_file() {
-        bail!(tr!(
-            "it must be an ordinary file, not a link or a folder",
-            "必须是普通文件，不能是链接或文件夹"
-        ));
-    }
-    ensure!(metadata.len() <= LONGEST_SOURCE, tr!("it is larger than 256 KiB", "文件超过 256 KiB"));
-    Ok(encoding_rs::UTF_8.decode(&fs::read(file)?).0.into_owned())
-}
-
-pub fn fingerprint(source: &str) -> u64 {
-    // It is stored, and the standard library's hash may change with each release of Rust.
-    let mut hasher = fnv::FnvHasher::default();
-    hasher.write(source.as_bytes());
-    hasher.finish()
 }
 
 /// Copies `name.ext` into `folder` as `name.1.ext`, or under the next number that is free.

@@ -1,12 +1,15 @@
 //! Talks to the learner's stdio server, through rmcp's client.
 
 use anyhow::Result;
-use common::{ClientOptions, text};
-use rmcp::model::{ClientConfig, ServerResult};
+use common::text;
+use rmcp::model::{
+    ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, ServerResult,
+};
 use rmcp::service::RunningService;
-use rmcp::{ClientServiceExt, RoleClient, ServiceError};
+use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
 
 use super::{Exchange, Program, items};
 use crate::process::{Output, Process};
@@ -20,18 +23,20 @@ pub struct Server<'a> {
 impl Program {
     /// Starts it as a stdio server, and connects.
     pub async fn connect(&self, arguments: &[&str]) -> Result<Server<'_>> {
-        self.connect_with(arguments, json!({})).await
+        self.connect_with(self.command(arguments), json!({})).await
     }
 
-    /// [`connect`](Self::connect), as a client that has these capabilities.
-    pub async fn connect_with(&self, arguments: &[&str], can: Value) -> Result<Server<'_>> {
+    /// [`connect`](Self::connect), with this command and as a client with these capabilities.
+    pub async fn connect_with(&self, command: Command, capabilities: Value) -> Result<Server<'_>> {
         let opening = self.sending("server/discover");
-        let mut process = self.start(self.command(arguments))?;
-        let options = ClientOptions::default();
-        let mut me = options.identity("course");
-        me.capabilities = serde_json::from_value(can)?;
+        let mut process = self.start(command)?;
+        let me = identity(serde_json::from_value(capabilities)?);
+        let lifecycle = ClientLifecycleMode::Auto {
+            preferred_versions: vec![ProtocolVersion::LATEST],
+            legacy_version: None,
+        };
         let pipes = process.pipes.take().expect("a new process has its pipes");
-        match me.serve_with_lifecycle(pipes, options.lifecycle()).await {
+        match unless_spoiled(&process, &opening, me.serve_with_lifecycle(pipes, lifecycle)).await? {
             Ok(client) => Ok(Server { program: self, process, client }),
             Err(error) => Err(opening.showing(common::describe(&error.into())).failure(tr!(
                 "an MCP server that answers on stdout",
@@ -44,7 +49,8 @@ impl Program {
     /// waits for the answer to the request with id 1. Its JSON is each message that came back.
     pub async fn speak(&self, lines: &[&str]) -> Result<Exchange> {
         let sent = self.sending(format!("initialize, then {}", lines.join(" ⏎ ")));
-        let me = ClientOptions::default().identity("course");
+        let mut me = identity(ClientCapabilities::default());
+        me.protocol_version = ProtocolVersion::V_2025_11_25;
         let opening = json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": me });
         let opened = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
         let mut process = self.start(self.command(&[]))?;
@@ -59,7 +65,9 @@ impl Program {
             all.into_iter().filter(|message| message["id"] != 0).collect()
         };
         let answered = |it: &Output| it.ended() || messages(it).iter().any(|it| it["id"] == 1);
-        let json = json!(messages(&*process.output.wait_for(answered).await?));
+        let mut output = process.output.clone();
+        let heard = unless_spoiled(&process, &sent, output.wait_for(answered)).await??;
+        let json = json!(messages(&heard));
         Ok(Exchange { got: json.to_string(), json, ..sent })
     }
 }
@@ -68,7 +76,8 @@ impl Server<'_> {
     pub async fn request(&self, method: &str, params: Value) -> Result<Exchange> {
         let sent = self.program.sending(format!("{method} {params}"));
         let request = serde_json::from_value(json!({ "method": method, "params": params }))?;
-        let (got, json) = match self.client.send_request(request).await {
+        let reply = unless_spoiled(&self.process, &sent, self.client.send_request(request)).await?;
+        let (got, json) = match reply {
             Ok(result) => (in_words(&result), serde_json::to_value(result)?),
             Err(ServiceError::McpError(error)) => {
                 let (code, message) = (error.code.0, &error.message);
@@ -125,12 +134,52 @@ impl Exchange {
         self.expect(got == Some(number), tr!("the number {number}", "数字 {number}"))
     }
 
-    pub fn is_tool_error(&self) -> bool {
+    /// Fails the check unless this is a tool error whose text has `word` in it, in any case.
+    pub fn expect_tool_error(&self, word: &str) -> Result<()> {
+        self.expect(
+            self.is_tool_error(),
+            tr!("a tool error: a result marked isError", "工具错误，即带 isError 标记的结果"),
+        )?;
+        let text = self.json["content"][0]["text"].as_str().unwrap_or_default();
+        self.expect(
+            text.to_lowercase().contains(&word.to_lowercase()),
+            tr!("an error message with \"{word}\" in it", "错误信息里包含“{word}”"),
+        )
+    }
+
+    fn is_tool_error(&self) -> bool {
         self.json["isError"] == true
     }
 
     pub fn is_protocol_error(&self) -> bool {
         self.json["error"].is_object()
+    }
+}
+
+fn identity(capabilities: ClientCapabilities) -> ClientConfig {
+    ClientConfig::new(capabilities, Implementation::new("course", env!("CARGO_PKG_VERSION")))
+}
+
+/// Waits for `reply`, unless a `print!` has put text in front of it on the same line. A client
+/// skips that whole line, so the reply would never come.
+async fn unless_spoiled<T>(
+    process: &Process,
+    sent: &Exchange,
+    reply: impl Future<Output = T>,
+) -> Result<T> {
+    let is_spoiled = |line: &str| {
+        let (text, message) = line.split_at(line.find(r#"{"jsonrpc""#).unwrap_or(0));
+        !text.trim().is_empty()
+            && serde_json::from_str::<Value>(message).is_ok_and(|it| it["method"].is_null())
+    };
+    let mut output = process.output.clone();
+    let spoiled = async { output.wait_for(|it| it.stdout().lines().any(is_spoiled)).await.is_ok() };
+    tokio::select! {
+        biased;
+        true = spoiled => Err(sent
+            .showing(tr!("an answer that no client can read", "应答无法解析"))
+            .failure(tr!("only JSON-RPC messages on stdout", "stdout 上只有 JSON-RPC 消息"))),
+        reply = reply => Ok(reply),
     }
 }
 

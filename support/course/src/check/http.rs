@@ -1,13 +1,10 @@
-//! Both ends of HTTP on a bare socket, so that the first exercise waits for no HTTP library.
-
-use std::sync::{Arc, Mutex};
+//! Calls the learner's HTTP server on a bare socket, so that no exercise waits for an HTTP client.
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 use tokio::process::Command;
-use tokio::task::JoinSet;
 
 use super::{Exchange, Program};
 use crate::process::Process;
@@ -75,55 +72,4 @@ impl HttpServer<'_> {
         let json = json!({ "status": status, "head": head.to_lowercase(), "body": body });
         Ok(Exchange { got: format!("HTTP {status} {body}"), json, ..sent })
     }
-}
-
-/// For the learner's client: it answers a GET with an event stream, and accepts any POST.
-pub struct ScriptedSite {
-    pub origin: String,
-    posts: Arc<Mutex<Vec<String>>>,
-    _task: JoinSet<()>,
-}
-
-impl ScriptedSite {
-    /// `events` makes the stream's text from the site's own origin.
-    pub async fn start(events: impl FnOnce(&str) -> String) -> Result<Self> {
-        let listener = TcpListener::bind("127.0.0.1:0").await?;
-        let origin = format!("http://{}", listener.local_addr()?);
-        let (events, posts) = (events(&origin), Arc::default());
-        let (mut task, record) = (JoinSet::new(), Arc::clone(&posts));
-        task.spawn(async move {
-            let mut connections = JoinSet::new();
-            while let Ok((socket, _)) = listener.accept().await {
-                connections.spawn(answer(socket, events.clone(), Arc::clone(&record)));
-            }
-        });
-        Ok(Self { origin, posts, _task: task })
-    }
-
-    /// The path and query of each POST so far.
-    pub fn posts(&self) -> Vec<String> {
-        self.posts.lock().expect("no holder panics").clone()
-    }
-}
-
-async fn answer(
-    mut socket: TcpStream,
-    events: String,
-    posts: Arc<Mutex<Vec<String>>>,
-) -> Result<()> {
-    let (reader, mut writer) = socket.split();
-    let mut lines = BufReader::new(reader.take(LONGEST_MESSAGE)).lines();
-    let first = lines.next_line().await?.unwrap_or_default();
-    while lines.next_line().await?.is_some_and(|header| !header.is_empty()) {}
-    let reply = match first.split(' ').collect::<Vec<_>>()[..] {
-        ["POST", target, _] => {
-            posts.lock().expect("no holder panics").push(target.to_owned());
-            "HTTP/1.1 202 Accepted\r\nConnection: close\r\nContent-Length: 0\r\n\r\n".to_owned()
-        }
-        _ => format!("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n{events}"),
-    };
-    writer.write_all(reply.as_bytes()).await?;
-    // The connection stays open until the client leaves, as a real stream does.
-    while lines.next_line().await?.is_some() {}
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! A real MCP server for the learner's client to start, which records what it is asked.
 //!
-//! It lives inside the check. The child process that the client starts only carries bytes.
+//! It lives inside the check. The child process that the client starts, `exercises/stand_in.rs`,
+//! only carries lines.
 
 use std::sync::{Arc, Mutex};
 
@@ -9,8 +10,10 @@ use rmcp::model::*;
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio::task::JoinSet;
+
+use super::Program;
 
 pub struct StandIn {
     program: String,
@@ -29,22 +32,26 @@ struct Script {
     calls: Arc<Mutex<Vec<Value>>>,
 }
 
-impl StandIn {
-    /// Each tool is a name and the name of its one parameter, a string.
-    pub async fn start(
-        tools: &[(&str, &str)],
+/// A tool with one parameter, a string.
+pub fn tool(name: &str, parameter: &str) -> Tool {
+    let schema = rmcp::object!({
+        "type": "object",
+        "properties": { parameter: { "type": "string", "description": "Any text." } },
+        "required": [parameter],
+        "additionalProperties": false,
+    });
+    Tool::new(name.to_owned(), format!("Runs {name} on a {parameter}."), schema)
+}
+
+impl Program {
+    /// Starts a server with these tools, for this program to connect to.
+    pub async fn stand_in(
+        &self,
+        tools: impl Into<Vec<Tool>>,
         answer: impl Fn(&str, &Value) -> Result<String, String> + Send + Sync + 'static,
-    ) -> Result<Self> {
-        let tools = tools.iter().map(|&(name, parameter)| {
-            let schema = rmcp::object!({
-                "type": "object",
-                "properties": { parameter: { "type": "string" } },
-                "required": [parameter],
-            });
-            Tool::new(name.to_owned(), format!("Runs {name} on a {parameter}."), schema)
-        });
+    ) -> Result<StandIn> {
         let script =
-            Script { tools: tools.collect(), answer: Arc::new(answer), calls: Arc::default() };
+            Script { tools: tools.into(), answer: Arc::new(answer), calls: Arc::default() };
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let port = listener.local_addr()?.port().to_string();
         let (mut task, served) = (JoinSet::new(), script.clone());
@@ -55,13 +62,15 @@ impl StandIn {
                 }
             }
         });
-        let program = std::env::current_exe()?.display().to_string();
-        Ok(Self { program, port, script, _task: task })
+        let program = self.built.stand_in.display().to_string();
+        Ok(StandIn { program, port, script, _task: task })
     }
+}
 
+impl StandIn {
     /// The program and arguments that start it.
-    pub fn command(&self) -> [&str; 3] {
-        [&self.program, "stand-in", &self.port]
+    pub fn command(&self) -> [&str; 2] {
+        [&self.program, &self.port]
     }
 
     /// Each tool as `tools/list` gives it.
@@ -102,17 +111,5 @@ impl ServerHandler for Script {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
             Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]).into(),
         })
-    }
-}
-
-/// The child process: joins its stdin and stdout to the stand-in at this port.
-pub async fn relay(port: u16) -> Result<()> {
-    let (mut from_check, mut to_check) =
-        TcpStream::connect(("127.0.0.1", port)).await?.into_split();
-    let (mut stdin, mut stdout) = rmcp::transport::stdio();
-    // Either side leaving is the end, however abruptly it leaves.
-    tokio::select! {
-        _ = tokio::io::copy(&mut stdin, &mut to_check) => Ok(()),
-        _ = tokio::io::copy(&mut from_check, &mut stdout) => Ok(()),
     }
 }
