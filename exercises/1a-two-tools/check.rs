@@ -17,6 +17,7 @@ pub const ABOUT: About = About {
             with: r#"format!("{:.2}", x - y)"#,
             lacks: "the number 0.375",
         },
+        WrongAnswer { replace: "(x - y)", with: r#"print!("here"); (x - y)"#, lacks: "on stdout" },
     ],
 };
 
@@ -40,6 +41,8 @@ pub async fn check(program: &Program) -> Result<()> {
         server.call("sub_tool", json!({ "x": x, "y": y })).await?.expect_number(x - y)?;
         server.call("add_tool", json!({ "x": x, "y": y })).await?.expect_number(x + y)?;
     }
+
+    server.close().await?;
 
     let description = subtract.json["description"].as_str().unwrap_or_default();
     subtract.expect(

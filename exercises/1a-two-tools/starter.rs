@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use rmcp::handler::server::wrapper::Parameters;
+use rmcp::transport::stdio_pipes;
 use rmcp::{ServiceExt, schemars, tool, tool_router};
 use serde::Deserialize;
 
@@ -28,6 +29,7 @@ impl Arithmetic {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    Arithmetic.serve(rmcp::transport::stdio()).await?.waiting().await?;
+    let server = Arithmetic.serve(stdio_pipes()).await?;
+    server.waiting().await?;
     Ok(())
 }

@@ -44,10 +44,9 @@ pub async fn check(program: &Program) -> Result<()> {
     ));
     for line in output.stdout().lines() {
         let message: Value = serde_json::from_str(line).unwrap_or_default();
-        whole.showing(tr!("the line {line:?}", "这样一行：{line:?}")).expect(
-            message["jsonrpc"] == "2.0",
-            tr!("only JSON-RPC messages on stdout", "stdout 上只有 JSON-RPC 消息"),
-        )?;
+        whole
+            .showing(tr!("the line {line:?}", "这样一行：{line:?}"))
+            .expect(message["jsonrpc"] == "2.0", only_messages())?;
     }
     let logs = whole.showing(output.stderr());
     let counted = format!("counted {count} words");

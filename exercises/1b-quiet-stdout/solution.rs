@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use rmcp::handler::server::wrapper::Parameters;
+use rmcp::transport::stdio_pipes;
 use rmcp::{ServiceExt, schemars, tool, tool_router};
 use serde::Deserialize;
 
@@ -28,7 +29,8 @@ impl Counter {
 async fn main() -> Result<()> {
     // stdout carries the protocol, so logs go to stderr.
     eprintln!("the counter is starting");
-    let reason = Counter.serve(rmcp::transport::stdio()).await?.waiting().await?;
+    let server = Counter.serve(stdio_pipes()).await?;
+    let reason = server.waiting().await?;
     eprintln!("the counter has stopped: {reason:?}");
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use rmcp::handler::server::wrapper::Parameters;
+use rmcp::transport::stdio_pipes;
 use rmcp::{ServiceExt, schemars, tool, tool_router};
 use serde::Deserialize;
 
@@ -28,7 +29,8 @@ impl Counter {
 async fn main() -> Result<()> {
     // TODO: keep every log line, but out of the protocol's way.
     println!("the counter is starting");
-    let reason = Counter.serve(rmcp::transport::stdio()).await?.waiting().await?;
+    let server = Counter.serve(stdio_pipes()).await?;
+    let reason = server.waiting().await?;
     println!("the counter has stopped: {reason:?}");
     Ok(())
 }

@@ -13,6 +13,7 @@ mod exercise;
 mod grade;
 mod learn;
 mod libraries;
+mod made_up_class;
 mod new;
 mod process;
 mod servers;

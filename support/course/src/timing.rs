@@ -1,15 +1,17 @@
 //! A benchmark: how long a learner waits for a verdict, and a teacher for a class's grades.
+//! It fails if any of those grades is wrong.
 
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use common::show::{self, BOLD};
 use tokio::process::Command;
 
 use crate::compile::{Compiler, cores};
 use crate::exercise::{self, ALL, Exercise};
-use crate::grade;
+use crate::grade::{self, Grade, Row};
+use crate::made_up_class;
 use crate::process::{Output, Process};
 
 pub async fn run(students: usize) -> Result<()> {
@@ -20,17 +22,20 @@ pub async fn run(students: usize) -> Result<()> {
         show::line(format!("{:16} {seconds:.2} s", exercise.name));
     }
 
-    let class = tempfile::tempdir()?;
-    for student in 0..students {
-        let folder = class.path().join(format!("student-{student:02}/src/bin"));
-        fs::create_dir_all(&folder)?;
-        for exercise in ALL {
-            fs::write(folder.join(exercise.file_name()), submission(exercise, student))?;
-        }
-    }
+    let dir = tempfile::tempdir()?;
+    let expected = made_up_class::hand_in(dir.path(), students)?;
     let started = Instant::now();
-    grade::run(class.path(), &[], None).await?;
+    // All the code is the course's own.
+    let grade = Grade { dir: dir.path().into(), names: vec![], csv: None, allow_unconfined: true };
+    let rows = grade::run(grade).await?;
     let (count, seconds) = (ALL.len(), started.elapsed().as_secs());
+    ensure!(rows.len() == students, "{} students were found", rows.len());
+    for (Row { student, grades, .. }, (name, marks)) in rows.iter().zip(expected) {
+        ensure!(
+            *student == name && grades.iter().map(|grade| grade.mark).eq(marks.iter().copied()),
+            "the row of {student} should be that of {name}, with {marks:?}"
+        );
+    }
     show::out(BOLD, format!("{students} students with {count} exercises each: {seconds} s"));
     Ok(())
 }
@@ -50,15 +55,4 @@ async fn save_to_verdict(exercise: &Exercise) -> Result<Duration> {
     fs::write(&file, exercise.solution)?;
     watch.output.wait_for(rounds(2)).await.context("`watch` stopped")?;
     Ok(saved.elapsed())
-}
-
-/// No two are alike, and one in three is wrong.
-fn submission(exercise: &Exercise, student: usize) -> String {
-    let source = match (student % 6, exercise.about.wrong_answers.first()) {
-        (2, Some(wrong)) => exercise.solution.replace(wrong.replace, wrong.with),
-        (5, _) => exercise.starter.to_owned(),
-        _ => exercise.solution.to_owned(),
-    };
-    let own_code = format!("fn main() -> Result<()> {{\n    eprintln!(\"student {student}\");");
-    "// A note.\n".repeat(student) + &source.replace("fn main() -> Result<()> {", &own_code)
 }

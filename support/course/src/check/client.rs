@@ -112,9 +112,14 @@ impl Server<'_> {
 
     /// Ends the conversation, and gives all that the server printed, as it printed it.
     pub async fn close(self) -> Result<Output> {
-        self.program.sending(tr!("the end of its input", "输入结束（EOF）"));
+        let sent = self.program.sending(tr!("the end of its input", "输入结束（EOF）"));
         self.client.cancel().await?;
-        Ok(self.process.finish().await?.1)
+        let (_, output) = self.process.finish().await?;
+        // With `stdio_pipes` on Linux, a `print!` shows only now. Elsewhere it spoils a reply.
+        let stdout = output.stdout();
+        let unfinished_line = stdout.rsplit('\n').next().unwrap_or_default();
+        sent.showing(unfinished_line).expect(unfinished_line.trim().is_empty(), only_messages())?;
+        Ok(output)
     }
 }
 
@@ -178,9 +183,13 @@ async fn unless_spoiled<T>(
         biased;
         true = spoiled => Err(sent
             .showing(tr!("an answer that no client can read", "应答无法解析"))
-            .failure(tr!("only JSON-RPC messages on stdout", "stdout 上只有 JSON-RPC 消息"))),
+            .failure(only_messages())),
         reply = reply => Ok(reply),
     }
+}
+
+pub fn only_messages() -> String {
+    tr!("only JSON-RPC messages on stdout", "stdout 上只有 JSON-RPC 消息")
 }
 
 fn in_words(result: &ServerResult) -> String {

@@ -21,7 +21,7 @@ use crate::exercise::Exercise;
 pub use crate::exercise::{About, Kind, WrongAnswer};
 use crate::process::Output;
 use crate::source;
-pub use client::Server;
+pub use client::{Server, only_messages};
 pub use exchange::{Exchange, Failure};
 pub use mock_site::MockSite;
 pub use program::Program;

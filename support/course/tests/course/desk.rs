@@ -66,7 +66,7 @@ pub fn write(file: &Path, contents: impl AsRef<[u8]>) {
 
 /// The solution of `two-tools`, with `code` as the first thing that it does.
 pub fn before_main(code: &str) -> String {
-    SOLUTION.replace("    Arithmetic.serve", &format!("    {code};\n    Arithmetic.serve"))
+    SOLUTION.replace("    let server =", &format!("    {code};\n    let server ="))
 }
 
 #[track_caller]

@@ -97,6 +97,68 @@ fn a_program_that_hangs_or_floods_is_stopped() {
 }
 
 #[test]
+fn a_leftover_print_is_named_on_either_transport() {
+    let in_tool = SOLUTION.replace("(x - y)", r#"print!("here"); (x - y)"#);
+    for source in [in_tool, before_main(r#"print!("here")"#)] {
+        for transport in ["stdio_pipes()", "rmcp::transport::stdio()"] {
+            let source = source.replace("stdio_pipes()", transport);
+            let report = Desk::with("two-tools", source).fails(&["check"]);
+            has(&report, "has a line that is no message: here");
+            has(&report, "Log with eprintln!");
+            assert!(!report.contains("Does it loop"), "{report}");
+        }
+    }
+}
+
+#[test]
+fn the_same_file_meets_the_same_values() {
+    // It fails only on the random numbers, which the report then shows.
+    let source = SOLUTION.replace("(x - y)", "(if x < 2000.0 { x.min(99.0) } else { x } - y)");
+    let sent = |source: &str| {
+        let report = Desk::with("two-tools", source).fails(&["check"]);
+        report.lines().find(|line| line.contains("tools/call")).unwrap().to_owned()
+    };
+    let first = sent(&source);
+    assert_eq!(first, sent(&source.replace('\n', "\r\n")));
+    assert_ne!(first, sent(&(source + "// changed")));
+}
+
+#[test]
+fn a_tool_signature_from_python_is_explained() {
+    let signature = "fn sub_tool(Parameters(Numbers { x, y }): Parameters<Numbers>) -> String";
+    let returning = |output: &str, body: &str| {
+        let source = SOLUTION.replace(signature, &signature.replace("String", output));
+        source.replace("(x - y).to_string()", body)
+    };
+    for (source, cure) in [
+        (returning("f64", "x - y"), "Return a String"),
+        (returning("Result<String>", "Ok((x - y).to_string())"), "Result<String, String>"),
+        (SOLUTION.replace(signature, "fn sub_tool(x: f64, y: f64) -> String"), "in a struct"),
+    ] {
+        has(&Desk::with("two-tools", source).fails(&["check"]), cure);
+    }
+    let other_error = Desk::with("two-tools", "fn main() { oops }").fails(&["check"]);
+    assert!(!other_error.contains("IntoToolRoute"), "{other_error}");
+}
+
+#[test]
+fn a_workbook_of_the_first_release_gains_a_feature_and_keeps_its_edits() {
+    let desk = Desk::with("two-tools", SOLUTION);
+    let manifest = desk.workbook().join("Cargo.toml");
+    let old = r#"[features]
+default = ["files", ]
+
+[dependencies]
+rmcp = { version = "3.17.1", default-features = false, features = ["client", "macros", "server", "transport-io"] }
+rand = "0.10" # mine
+"#;
+    fs::write(&manifest, old).unwrap();
+    desk.passes(&["exercise", "first-client"]);
+    let new = old.replace("\"transport-io", "\"transport-child-process\", \"transport-io");
+    assert_eq!(fs::read_to_string(manifest).unwrap(), new);
+}
+
+#[test]
 fn watch_sees_a_save_that_renames() {
     let desk = Desk::with("two-tools", STARTER);
     let mut watch = desk.command(&["watch"]).stdout(Stdio::piped()).spawn().unwrap();

@@ -4,11 +4,12 @@ use std::fs;
 
 use crate::desk::{Desk, SOLUTION, STARTER, before_main, has, run, write};
 
-const FILE: &str = "src/bin/two-tools.rs";
+pub const FILE: &str = "src/bin/two-tools.rs";
 
 /// Grades `two-tools` for the folders on the desk, and gives the CSV and all that was printed.
-fn grade(desk: &Desk, variables: &[(&str, &str)]) -> (String, String) {
+pub fn grade(desk: &Desk, variables: &[(&str, &str)]) -> (String, String) {
     let mut command = desk.command(&["grade", desk.0.path().to_str().unwrap(), "two-tools"]);
+    command.arg("--allow-unconfined");
     let (stdout, stderr) = run(command.envs(variables.iter().copied()), true);
     (fs::read_to_string(desk.0.path().join("grades.csv")).unwrap(), stdout + &stderr)
 }
@@ -43,15 +44,17 @@ fn each_student_gets_the_grade_of_their_own_file() {
         r#""b broken",0,does not compile,"two-tools: error[E0425]"#,
         r#""c library",0,does not compile,"two-tools: error: the compiler made no program"#,
         r#""d starter",0,fail,"two-tools: sent tools/list"#,
-        r#""e includes",0,does not compile,"two-tools: error: an exercise is one file"#,
+        r#""e includes",0,does not compile,"two-tools: error: "#,
         r#""f two copies",0,not checked,"two-tools: there are different copies"#,
         r#""g absent",0,missing,"#,
+        r#""h late",0,not checked,"h late.zip was not opened: the zip is damaged"#,
         r#""张三",1,pass,"#,
     ];
     assert_eq!(rows.len(), starts.len(), "{csv}");
     rows.iter().zip(starts).for_each(|(row, start)| assert!(row.starts_with(start), "{row}"));
     has(&printed, "1/1  张三");
-    has(&printed, "h late.zip is not a folder");
+    has(&csv, "two-tools.rs (pass)");
+    has(&csv, "f two copies/old/two-tools.rs (fail)");
     has(&printed, "runs the students' code");
 }
 
@@ -101,7 +104,7 @@ fn a_link_to_another_students_work_earns_nothing() {
     symlink(other.workbook(), b.join("workbook")).unwrap();
     let (csv, _) = grade(&desk, &[]);
     has(&csv, "\"a\",0,not checked");
-    has(&csv, "\"b\",0,missing");
+    has(&csv, "\"b\",0,not checked,\"b/workbook was not opened: it is a link");
 }
 
 #[test]
@@ -109,4 +112,14 @@ fn a_folder_that_is_no_class_is_refused() {
     let desk = Desk::with("two-tools", SOLUTION);
     has(&desk.fails(&["grade", desk.workbook().to_str().unwrap()]), "is a single workbook");
     has(&desk.fails(&["grade", "no-such-folder"]), "one folder for each student");
+}
+
+#[test]
+fn the_published_solution_is_noted_however_it_was_saved() {
+    let desk = Desk::new();
+    write(&desk.0.path().join("a").join(FILE), format!("\u{feff}{SOLUTION}").replace('\n', "\r\n"));
+    write(&desk.0.path().join("b").join(FILE), SOLUTION.replace("Subtract y from", "Take y off"));
+    let (csv, _) = grade(&desk, &[]);
+    has(&csv, "\"a\",1,pass,\"two-tools: it equals the published solution\"\r\n");
+    has(&csv, "\"b\",1,pass,\"\"\r\n");
 }
