@@ -2,7 +2,7 @@
 
 use std::env;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use common::{ClientOptions, show};
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
 use rmcp::service::{ClientInitializeError, RunningService};
@@ -30,12 +30,8 @@ impl Host {
         model: &options::ModelOptions,
         options: &ClientOptions,
     ) -> Result<Self> {
-        let words = match server {
-            Some(target) => common::command_line(target)?,
-            None => vec![env::current_exe()?.display().to_string(), "server".to_owned()],
-        };
         // Neither needs the other, so they start side by side.
-        let (client, provider) = tokio::try_join!(connect(&words, options), llm::connect())?;
+        let (client, provider) = tokio::try_join!(connect(server, options), llm::connect())?;
         if client.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) {
             show::warning("the server does not announce any tools, so the model gets none");
         }
@@ -72,31 +68,47 @@ impl Host {
     }
 }
 
-/// As in lesson 1, for the program and arguments in `words`.
-async fn connect(words: &[String], options: &ClientOptions) -> Result<Client> {
-    let program = &words[0];
-    let try_with = async |lifecycle| -> Result<Client> {
-        // On Windows `npx` is really `npx.cmd`, which `Command::new` would not find.
-        let mut command = which_command(program).with_context(|| {
-            format!("{program} was not found. Install it, or give its full path")
-        })?;
-        command.args(&words[1..]).env_clear().envs(common::minimal_environment());
-        let transport = options.watch("server", TokioChildProcess::new(command)?);
-        let me = Implementation::new("bmi-time-client", env!("CARGO_PKG_VERSION"));
-        let me = ClientConfig::new(ClientCapabilities::default(), me);
-        let (me, lifecycle) = options.pin_protocol(me, lifecycle);
-        Ok(me.serve_with_lifecycle(transport, lifecycle).await?)
-    };
+async fn connect(server: Option<&str>, options: &ClientOptions) -> Result<Client> {
     let preferred_versions = vec![ProtocolVersion::LATEST];
-    match try_with(ClientLifecycleMode::Auto { preferred_versions, legacy_version: None }).await {
-        // The first request of the current protocol crashes Python's `mcp` before 1.9.4.
-        Err(error) if error.is::<ClientInitializeError>() && options.protocol.is_none() => {
-            show::note("   The server did not connect. Trying again with the older handshake.");
-            try_with(ClientLifecycleMode::Initialize).await
-        }
+    let current = ClientLifecycleMode::Auto { preferred_versions, legacy_version: None };
+    let Some(target) = server else {
+        let own = [env::current_exe()?.display().to_string(), "server".to_owned()];
+        return start_server(&own, current, options).await;
+    };
+    // The older handshake goes first here. Python's `mcp` 1, which most tutorials use, answers
+    // the current one with pages of warnings, and before 1.9.4 it crashes.
+    let words = common::command_line(target)?;
+    match start_server(&words, ClientLifecycleMode::Initialize, options).await {
+        Err(error) if is_refusal(&error) => start_server(&words, current, options).await,
         connected => connected,
     }
-    .with_context(|| format!("cannot use the server {program}"))
+}
+
+fn is_refusal(error: &anyhow::Error) -> bool {
+    use ClientInitializeError::JsonRpcError;
+    matches!(error.downcast_ref(), Some(JsonRpcError(error)) if error.code != common::NO_ANSWER)
+}
+
+/// As in lesson 1. `words` are a program and its arguments.
+async fn start_server(
+    words: &[String],
+    lifecycle: ClientLifecycleMode,
+    options: &ClientOptions,
+) -> Result<Client> {
+    let program = &words[0];
+    // On Windows `npx` is really `npx.cmd`, which `Command::new` would not find.
+    let mut command = which_command(program)
+        .map_err(|_| anyhow!("`{program}` was not found. Install it, or give its full path"))?;
+    command.args(&words[1..]).env_clear().envs(common::minimal_environment());
+    // On Windows, Python would read its pipes in the local code page.
+    command.env("PYTHONUTF8", "1");
+    let transport = options.watch("server", TokioChildProcess::new(command)?);
+
+    let me = Implementation::new("bmi-time-client", env!("CARGO_PKG_VERSION"));
+    let me = ClientConfig::new(ClientCapabilities::default(), me);
+    let (me, lifecycle) = options.pin_protocol(me, lifecycle);
+    let client = me.serve_with_lifecycle(transport, lifecycle).await;
+    client.with_context(|| format!("cannot connect to `{program}`"))
 }
 
 /// The whole lesson. `start` is a call of [`Host::start`] that has not been awaited yet.

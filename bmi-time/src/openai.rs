@@ -2,6 +2,7 @@
 //! `LLM_API_KEY` in the environment or in `.env`.
 
 use std::collections::HashMap;
+use std::net::Ipv4Addr;
 use std::time::Duration;
 use std::{env, fs};
 
@@ -41,7 +42,10 @@ pub fn from_env() -> Result<Model> {
     #[allow(deprecated, reason = "`ring` has no post-quantum key exchange, but builds quickly")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut http = reqwest::Client::builder().timeout(TIMEOUT).redirect(redirect::Policy::none());
-    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+    // A proxy cannot reach this machine or its private network.
+    let host = url.host_str().unwrap_or_default();
+    let is_private = host.parse().is_ok_and(|ip: Ipv4Addr| ip.is_loopback() || ip.is_private());
+    if is_private || matches!(host, "localhost" | "[::1]") {
         http = http.no_proxy();
     }
     let http = http.build()?;

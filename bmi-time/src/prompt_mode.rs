@@ -8,7 +8,7 @@ use serde_json::{Deserializer, Value, json, value::RawValue};
 use crate::tools::Call;
 
 /// Each `{` costs a parse, so a reply that is full of them could take very long.
-const MAX_PARSES: usize = 1000;
+const MAX_PARSES: usize = 100;
 
 /// The messages, with the tools added to the first one, which is the system prompt.
 pub fn with_tools(messages: &[Value], tools: &[Value]) -> Vec<Value> {
@@ -51,7 +51,8 @@ pub fn find_calls(text: &str) -> Vec<Call> {
             None => break,
             Some(Ok(object)) => {
                 // "I will call {…}", and then the same again in a code fence, is one call.
-                calls.extend(as_call(&object).filter(|call| !calls.contains(call)));
+                let is_new = |call: &Call| !calls.iter().any(|earlier| is_same(earlier, call));
+                calls.extend(as_call(&object).filter(is_new));
                 objects.byte_offset()
             }
             // Keep a broken call, so that the model hears what was wrong with it.
@@ -66,6 +67,11 @@ pub fn find_calls(text: &str) -> Vec<Call> {
         rest = &json[length..];
     }
     calls
+}
+
+fn is_same(a: &Call, b: &Call) -> bool {
+    let arguments = |call: &Call| serde_json::from_str::<Value>(&call.arguments).ok();
+    a.name == b.name && arguments(a) == arguments(b)
 }
 
 /// A `RawValue` is JSON as it was written, so no long number is rounded here.

@@ -2,7 +2,9 @@
 //! goes to the model again.
 
 use anyhow::Result;
-use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, JsonObject, Tool};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResult, ContentBlock, JsonObject, ResourceContents, Tool,
+};
 use rmcp::service::RunningService;
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::{Value, json};
@@ -41,7 +43,6 @@ impl<H: ClientHandler> Tools for RunningService<RoleClient, H> {
 }
 
 /// The model's wish to run a tool. Neither the name nor the arguments can be trusted.
-#[derive(Debug, PartialEq)]
 pub struct Call {
     /// A call in prompt mode has none.
     pub id: Option<String>,
@@ -108,7 +109,11 @@ pub fn result_text(result: &CallToolResult) -> String {
         ContentBlock::Text(block) => block.text.clone(),
         ContentBlock::Image(image) => format!("[{}, not shown as text]", image.mime_type),
         ContentBlock::Audio(audio) => format!("[{}, not shown as text]", audio.mime_type),
-        resource => json!(resource).to_string(),
+        ContentBlock::Resource(embedded) => match &embedded.resource {
+            ResourceContents::TextResourceContents { text, .. } => text.clone(),
+            _ => "[a binary resource, not shown as text]".to_owned(),
+        },
+        link => json!(link).to_string(),
     }));
     // A server that sends structured content usually repeats it as text.
     if result.content.iter().all(|block| block.as_text().is_none()) {

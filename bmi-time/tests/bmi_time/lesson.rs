@@ -25,10 +25,13 @@ pub struct Run {
 
 impl Lesson {
     pub fn unconfigured(args: &[&str]) -> Self {
+        Self::of(Command::new(PROGRAM), args)
+    }
+
+    pub fn of(mut command: Command, args: &[&str]) -> Self {
         let folder = tempfile::Builder::new().prefix("第三课 lesson ").tempdir().unwrap();
-        let mut command = Command::new(PROGRAM);
         testkit::without_settings(&mut command).args(args).current_dir(&folder);
-        command.env_remove("RUST_LOG").env_remove("CLICOLOR_FORCE");
+        command.env_remove("RUST_LOG").env_remove("CLICOLOR_FORCE").env("COURSE_LANG", "en");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Self { command, folder }
     }

@@ -3,7 +3,9 @@
 mod chat;
 mod failures;
 mod lesson;
+mod library;
+mod openai;
+mod prompt_mode;
 mod server;
 mod settings;
 mod tool_loop;
-mod translate;

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use testkit::{Endpoint, KEY, Reply};
 
-use crate::lesson::{Lesson, results};
+use crate::lesson::{Lesson, results, run};
 
 const ASK: &[&str] = &["ask", "Hi"];
 
@@ -148,7 +148,7 @@ fn a_redirect_does_not_take_the_key_to_another_server() {
 }
 
 #[test]
-fn a_key_that_the_provider_echoes_is_in_no_diagnostic_and_data_is_left_alone() {
+fn a_key_that_the_provider_echoes_is_in_no_diagnostic() {
     let (head, tail) = KEY.split_at(12);
     let endpoint = Endpoint::start([
         Reply::error(401, &format!("Wrong key: {KEY}")),
@@ -157,16 +157,23 @@ fn a_key_that_the_provider_echoes_is_in_no_diagnostic_and_data_is_left_alone() {
         Reply::stream(format!("data: {{\"error\": \"{KEY}\"}}\n\n")),
         Reply::stream(format!("data: {{broken {KEY}\n\n")),
         Reply::error(429, KEY).header("retry-after", "0"),
-        Reply::call("calculate_bmi", json!({"weight_kg": KEY})),
         Reply::deltas([head, tail].map(|piece| json!({"content": piece})), "stop"),
     ]);
     let mut lesson =
         Lesson::new(&endpoint, &["chat", "--wire", "--diagram", "run.md"]).env("RUST_LOG", "trace");
     let run = lesson.type_in("1\n2\n3\n4\n5\n");
     assert!(!run.answered(KEY).says(&["401"]).stderr.contains(head));
-    assert!(results(&endpoint)[0].contains(KEY));
     let diagram = fs::read_to_string(lesson.folder.path().join("run.md")).unwrap();
     assert!(diagram.contains("[hidden]") && !diagram.contains(head), "{diagram}");
+}
+
+#[test]
+fn arguments_and_results_that_hold_a_key_pass_unchanged_and_are_hidden_on_the_screen() {
+    let replies = [Reply::call("calculate_bmi", json!({"weight_kg": KEY})), Reply::text("Ok.")];
+    let (run, endpoint) = run(&["ask", "--wire", "Hi"], "", replies);
+    run.answered("Ok.").says(&["[hidden]"]).never_says(KEY);
+    // The server's complaint quotes what it received.
+    assert!(results(&endpoint)[0].contains(KEY));
 }
 
 #[cfg(unix)]

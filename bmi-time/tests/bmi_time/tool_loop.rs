@@ -161,6 +161,43 @@ fn another_server_can_be_named_by_its_command_line() {
     run.answered("Ok.").says(&["← 22.86"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_server_that_refuses_the_older_handshake_gets_the_current_one() {
+    let refusal = r#"{"jsonrpc":"2.0","id":0,"error":{"code":-32601,"message":"No."}}"#;
+    let script = format!(
+        "read first; case $first in *\\\"initialize\\\"*) echo '{refusal}'; exit;; esac\n\
+         (echo \"$first\"; cat) | \"{PROGRAM}\" server"
+    );
+    let endpoint = Endpoint::start([bmi_call(), Reply::text("Ok.")]);
+    let mut lesson = Lesson::new(&endpoint, &["ask", "--wire", "--server", "sh new.sh", "BMI?"]);
+    std::fs::write(lesson.folder.path().join("new.sh"), script).unwrap();
+    lesson.run().answered("Ok.").says(&["-32601", "server/discover", "← 22.86"]);
+}
+
+#[test]
+fn a_server_that_is_missing_or_leaves_at_once_is_named() {
+    let leaves = format!("\"{PROGRAM}\" --no-such-flag");
+    for (target, phrases) in [
+        ("no-such-program --password 5ecre7", ["no-such-program", "was not found"]),
+        (&leaves, ["cannot connect to", "unexpected argument"]),
+    ] {
+        run(&["ask", "--server", target, "Hi"], "", [])
+            .0
+            .failed()
+            .says(&phrases)
+            .never_says("5ecre7");
+    }
+}
+
+#[test]
+fn a_call_that_arrives_as_text_is_no_answer_and_runs_in_prompt_mode() {
+    let call = Reply::text(r#"<tool_call>{"name": "get_time", "arguments": {}}</tool_call>"#);
+    let (native, _) = ask([call.clone()]);
+    assert_eq!(native.failed().says(&["no tool was run", "--tool-mode prompt"]).stdout, "");
+    run(PROMPT_MODE, "", [call, Reply::text("Now.")]).0.answered("Now.").says(&["→ get_time()"]);
+}
+
 #[test]
 fn the_wire_view_shows_both_conversations() {
     let (run, _) = run(&["ask", "--wire", "BMI?"], "", [bmi_call(), Reply::text("Ok.")]);

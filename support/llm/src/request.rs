@@ -15,7 +15,11 @@ pub(crate) fn adapt(body: &mut Value, preset: &Preset, extra_body: &Object) {
     tidy_messages(&mut body["messages"]);
     let Value::Object(body) = body else { return };
     body.insert("stream".into(), true.into());
-    if body.get("model").map(text_of).is_some_and(needs_reasoning_off) {
+    let model = body.get("model").map_or("", text_of);
+    // OpenAI's newer models know the limit only by this name, also behind a proxy.
+    let is_newer_gpt = model.starts_with("gpt-5") || model.starts_with("gpt-6");
+    let limit_field = if is_newer_gpt { "max_completion_tokens" } else { preset.token_limit_field };
+    if needs_reasoning_off(model) {
         body.insert("reasoning_effort".into(), "none".into());
     }
     let limit = body.shift_remove("max_tokens").and_then(|limit| limit.as_u64());
@@ -25,11 +29,8 @@ pub(crate) fn adapt(body: &mut Value, preset: &Preset, extra_body: &Object) {
     }
     body.extend(extra_body.clone());
     if let Some(limit) = limit {
-        let users_limit = body.get(preset.token_limit_field).and_then(Value::as_u64);
-        body.insert(
-            preset.token_limit_field.into(),
-            users_limit.unwrap_or(limit).min(limit).into(),
-        );
+        let users_limit = body.get(limit_field).and_then(Value::as_u64);
+        body.insert(limit_field.into(), users_limit.unwrap_or(limit).min(limit).into());
     }
     // A null in LLM_EXTRA_BODY takes a field out.
     body.retain(|_, value| !value.is_null());
