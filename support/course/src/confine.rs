@@ -66,9 +66,9 @@ pub fn run(Confined { access, words }: Confined) -> Result<()> {
 
     // Not all of /usr and /etc: people keep projects in /usr/src, and passwords in /etc.
     #[rustfmt::skip]
-    const SYSTEM: [&str; 16] = [
+    const SYSTEM: [&str; 15] = [
         "/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec",
-        "/usr/local/bin", "/usr/local/lib", "/nix/store", "/dev/urandom",
+        "/usr/local/bin", "/usr/local/lib", "/nix/store",
         "/etc/hosts", "/etc/ld.so.cache", "/etc/localtime", "/etc/nsswitch.conf", "/etc/resolv.conf",
     ];
     let (read, all) = (AccessFs::from_read(ABI::V9), AccessFs::from_all(ABI::V9));

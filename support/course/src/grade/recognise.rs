@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::files::FileType;
 use crate::exercise::{ALL, Exercise};
 
 /// For each exercise, the lines of its starter that no other exercise has.
@@ -74,15 +75,33 @@ pub fn is_published(path: &[String], text: &str) -> bool {
     })
 }
 
-/// A name without its extensions, such as `.rs.txt`. The dots in `j.doe.zip` stay.
-pub fn stem(name: &str) -> &str {
+/// The names among these folders, one inside the other, that could be a student's.
+pub fn folder_owners(folders: &[String]) -> Vec<String> {
+    let (mut owners, mut parent) = (Vec::new(), "");
+    for folder in folders {
+        let name = if FileType::of(folder) == FileType::Zip { stem(folder) } else { folder };
+        // Anywhere else, Bin is somebody's name.
+        if (parent, name) != ("src", "bin") {
+            owners.extend(owner(name));
+        }
+        parent = name;
+    }
+    owners
+}
+
+pub fn file_owner(name: &str) -> Option<String> {
+    owner(stem(name))
+}
+
+/// A name without its extensions, such as `.rs.txt`. Of `j.doe.zip` it keeps `j.doe`.
+fn stem(name: &str) -> &str {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     [".rs", ".tar"].iter().find_map(|inner| stem.strip_suffix(inner)).unwrap_or(stem)
 }
 
 /// What is left of a file's stem or a folder's name without the course's own words:
 /// `20230004_李四` of `20230004_李四_two-tools (1)`, and nothing of `workbook`.
-pub fn owner(name: &str) -> Option<String> {
+fn owner(name: &str) -> Option<String> {
     let lower_case = name.to_ascii_lowercase();
     let (number, ours) = match (find_name(name), find(&lower_case, "workbook")) {
         (Some((exercise, range)), _) => (exercise.number, range),

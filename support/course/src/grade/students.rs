@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::files::{self, Content, Entry, FileType};
+use super::files::{self, Content, Entry};
 use super::recognise;
 use crate::exercise::{ALL, Exercise};
 
@@ -178,17 +178,12 @@ impl Found {
             Content::Unopened(why) => What::Unopened(why),
             Content::Other => What::Other,
         };
-        let folder_owner = |name: &String| match FileType::of(name) {
-            FileType::Zip => recognise::owner(recognise::stem(name)),
-            _ => recognise::owner(name),
-        };
-        let folders = if is_folder { &path[..] } else { above };
-        let mut owners: Vec<_> = folders.iter().filter_map(folder_owner).collect();
+        let mut owners = recognise::folder_owners(if is_folder { &path } else { above });
         let folders = owners.len();
         // The names that `reset` gives to backups, and cargo's `main.rs`, are nobody's.
         let is_nobodys = name == "main.rs" || above.last().is_some_and(|it| it == "backups");
         if !matches!(what, What::Folder | What::Other) && !is_nobodys {
-            owners.extend(recognise::owner(recognise::stem(name)));
+            owners.extend(recognise::file_owner(name));
         }
         Self { path: path.join("/"), owners, folders, what }
     }
