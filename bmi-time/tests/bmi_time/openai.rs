@@ -17,10 +17,12 @@ use crate::lesson::{Lesson, Run, bmi_call, results};
 async fn own_program() -> anyhow::Result<()> {
     let (ours, theirs) = tokio::io::duplex(1 << 16);
     let (_server, client) = tokio::join!(BmiTime.serve(theirs), ().serve(ours));
+    let mut client = client?;
+
     let model = openai::from_env()?;
     let mut conversation = Conversation::new(model.client, &model.name, SYSTEM_PROMPT);
     conversation.extra_body = model.extra_body;
-    eprintln!("answer: {}", conversation.ask("BMI?", &mut client?, |_| {}).await?);
+    eprintln!("answer: {}", conversation.ask("BMI?", &mut client, |_| {}).await?);
     Ok(())
 }
 

@@ -67,18 +67,18 @@ fn reasoning_is_turned_off_only_for_the_models_that_need_it() {
     for (model, extra, effort) in [
         ("", "", Some(json!("none"))),
         ("gpt-5.6-sol", "", Some(json!("none"))),
-        ("gpt-4o", "", None),
+        ("gpt-4o", r#"{"stream": false}"#, None),
         ("gpt-6-next", r#"{"reasoning_effort": "low"}"#, Some(json!("low"))),
-        ("gpt-6-next", r#"{"reasoning_effort": null, "stream": false}"#, None),
+        ("gpt-6-next", r#"{"reasoning_effort": null}"#, None),
     ] {
         let endpoint = friendly();
         let lesson = Lesson::unconfigured(ASK).env("OPENAI_BASE_URL", &endpoint.url());
         let lesson = lesson.env("OPENAI_API_KEY", &format!("{KEY}\n"));
         let run = lesson.env("LLM_MODEL", model).env("LLM_EXTRA_BODY", extra).run();
         assert_eq!(endpoint.requests()[0].body.get("reasoning_effort"), effort.as_ref());
-        match extra {
-            "" => run.answered("Hi."),
-            _ => run.failed().says(&["LLM_EXTRA_BODY", "reasoning_effort"]),
+        match model {
+            "gpt-6-next" => run.failed().says(&["LLM_EXTRA_BODY", "reasoning_effort"]),
+            _ => run.answered("Hi."),
         };
     }
 }
