@@ -43,10 +43,13 @@ impl Names {
 
     pub fn restore(&self, reply: &mut Value) {
         for function in functions(&mut reply["choices"][0]["message"], "tool_calls") {
-            if let Some((own, _)) = self.0.iter().find(|(_, valid)| function["name"] == **valid) {
-                function["name"] = own.as_str().into();
-            }
+            function["name"] = self.own(text_of(&function["name"])).into();
         }
+    }
+
+    /// The name that the caller gave to the tool which the provider knows as `valid`.
+    pub fn own<'a>(&'a self, valid: &'a str) -> &'a str {
+        self.0.iter().find(|(_, known)| *known == valid).map_or(valid, |(own, _)| own)
     }
 }
 

@@ -5,6 +5,7 @@ use std::slice;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
+use crate::names::Names;
 use crate::settings::Preset;
 use crate::{Object, items, name_of, text_of};
 
@@ -59,12 +60,13 @@ fn tidy_messages(messages: &mut Value) {
 
 /// The tools that a refusal is about: those past the provider's limit, or the one whose schema
 /// it does not take. The user is warned that they are left out.
-pub(crate) fn refused_tools<'a>(body: &'a Value, failure: &Failure) -> &'a [Value] {
+pub(crate) fn refused_tools<'a>(body: &'a Value, failure: &Failure, names: &Names) -> &'a [Value] {
+    let own_name = |tool| names.own(name_of(tool));
     let tools = items(&body["tools"]);
     if !matches!(failure.status(), Some(400 | 422)) {
         &[]
     } else if tools.len() > MAX_TOOLS && failure.mentions(&["tool"]) && failure.mentions(&["128"]) {
-        let names = Vec::from_iter(tools[MAX_TOOLS..].iter().map(name_of)).join(", ");
+        let names = Vec::from_iter(tools[MAX_TOOLS..].iter().map(own_name)).join(", ");
         output::warning(format_args!(
             "the provider takes at most {MAX_TOOLS} tools, so these are left out: {names}\n\
              Choose among them with includeTools or excludeTools in mcp-chat's --config."
@@ -73,7 +75,7 @@ pub(crate) fn refused_tools<'a>(body: &'a Value, failure: &Failure) -> &'a [Valu
     } else if let Some(tool) = tool_with_bad_schema(tools, failure) {
         output::warning(format_args!(
             "going on without the tool {}, whose schema the provider refuses: {failure}",
-            name_of(tool)
+            own_name(tool)
         ));
         slice::from_ref(tool)
     } else {

@@ -68,13 +68,20 @@ impl Service {
         request::adapt(&mut body, self.endpoint.preset, &self.extra_body);
         let names = Names::make_valid(&mut body);
 
-        let mut reply = self.within_deadline(self.ask(&mut body, is_limited, printer)).await?;
+        let mut reply =
+            self.within_deadline(self.ask(&mut body, &names, is_limited, printer)).await?;
         ollama::warn_of_small_context(self, &body).await;
         names.restore(&mut reply);
         Ok(http::Response::new(reply.to_string()).into())
     }
 
-    async fn ask(&self, body: &mut Value, is_limited: bool, mut printer: Printer) -> Result<Value> {
+    async fn ask(
+        &self,
+        body: &mut Value,
+        names: &Names,
+        is_limited: bool,
+        mut printer: Printer,
+    ) -> Result<Value> {
         let mut retries = 0;
         loop {
             request::leave_out(body, &self.refused_tools());
@@ -98,7 +105,7 @@ impl Service {
             printer.end_line();
             wire::from_model(&failure.to_string(), &json!({ "error": failure.to_string() }));
             let wait = failure.wait_before_retry(retries).filter(|_| !self.endpoint.is_embedded);
-            if let refused @ [_, ..] = request::refused_tools(body, &failure) {
+            if let refused @ [_, ..] = request::refused_tools(body, &failure, names) {
                 self.refused_tools().extend_from_slice(refused);
             } else if let Some(wait) = wait {
                 output::warning(format_args!("{failure}; retrying in {:.1} s", wait.as_secs_f64()));

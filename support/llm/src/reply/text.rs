@@ -7,7 +7,8 @@ const END_THINK: &str = "</think>";
 pub(super) struct Text {
     /// All of it, as it came.
     pub content: Option<String>,
-    /// What may be the start of a call. From there on, nothing is shown until the reply is whole.
+    /// What may be the start of a call, each beginning with a punctuation mark. From there on,
+    /// nothing is shown until the reply is whole.
     openings: &'static [&'static str],
     stage: Stage,
     /// Where the words for the user begin in `content`, and how far they have been shown.
@@ -43,7 +44,8 @@ impl Text {
         let new = &self.content.as_deref().unwrap_or_default()[self.shown..];
         let opens = |at: &usize| self.openings.iter().any(|o| new[*at..].starts_with(o));
         let may_open = |at: &usize| self.openings.iter().any(|o| o.starts_with(&new[*at..]));
-        let end = new.char_indices().map(|(at, _)| at).find(|at| opens(at) || may_open(at));
+        let marks = new.match_indices(|c: char| c.is_ascii_punctuation());
+        let end = marks.map(|(at, _)| at).find(|at| opens(at) || may_open(at));
         if end.as_ref().is_some_and(opens) {
             self.stage = Stage::Holding;
         }

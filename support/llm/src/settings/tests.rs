@@ -130,6 +130,12 @@ fn a_broken_line_is_known_by_its_number() {
 }
 
 #[test]
+fn a_key_after_a_broken_line_can_still_be_found_to_be_hidden() {
+    let settings = env_file::parse(format!("A=\"open\nrubbish\nLLM_API_KEY={KEY}").as_bytes());
+    assert_eq!(settings, [Err(1), Err(2), Ok(("LLM_API_KEY".into(), KEY.into()))]);
+}
+
+#[test]
 fn the_example_file_and_placeholders_count_as_not_set() {
     assert_eq!(choice(&[], include_str!("../../../../.env.example")), "embedded");
     let placeholders = "|\"\"| # paste it here|your-api-key-here|YOUR_OPENAI_API_KEY|<key>|sk-xxxx|\
