@@ -40,8 +40,9 @@ impl Host {
 
     pub async fn ask(&mut self, question: &str) -> Result<()> {
         ensure!(!question.trim().is_empty(), "the question is empty: try \"What time is it?\"");
-        // `ask` also returns the answer, but the course's client has printed it by then.
-        self.conversation.ask(question, &mut self.client, narration::show).await?;
+        let answer = self.conversation.ask(question, &mut self.client, narration::show).await?;
+        // In your own project, this is `println!("{answer}")`.
+        llm::print_answer(&answer);
         Ok(())
     }
 

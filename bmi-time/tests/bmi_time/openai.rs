@@ -22,7 +22,9 @@ async fn own_program() -> anyhow::Result<()> {
     let model = openai::from_env()?;
     let mut conversation = Conversation::new(model.client, &model.name, SYSTEM_PROMPT);
     conversation.extra_body = model.extra_body;
-    eprintln!("answer: {}", conversation.ask("BMI?", &mut client, |_| {}).await?);
+    let answer = conversation.ask("What is my BMI?", &mut client, |_| {}).await?;
+    llm::print_answer(&answer);
+    eprintln!("answer: {answer}");
     Ok(())
 }
 
@@ -41,7 +43,8 @@ fn clean_file(endpoint: &Endpoint) -> String {
 fn the_loop_works_on_a_bare_client() {
     let broken = Reply::calls(&[("get_time", ""), ("calculate_bmi", "{\"a\":"), ("nope", "{}")]);
     let endpoint = Endpoint::start([broken, bmi_call(), Reply::text("<think>So.</think>\nFine.")]);
-    run(&[], clean_file(&endpoint)).says(&["answer: Fine.\n"]);
+    let run = run(&[], clean_file(&endpoint));
+    assert!(run.says(&["answer: Fine.\n"]).stdout.contains("Fine.\n"), "{run:?}");
     let results = results(&endpoint);
     for (result, phrase) in results.iter().zip([":", "valid JSON", "no tool named", "22.86"]) {
         assert!(result.contains(phrase), "{result}");

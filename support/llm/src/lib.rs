@@ -18,6 +18,7 @@ mod service;
 mod settings;
 
 pub use old::{Call, Message, Model, Progress, Request, Tool, ToolMode, Turn, valid_name};
+pub use printer::print_answer;
 pub use provider::{HasCalls, Provider, connect};
 pub use settings::{Settings, hide_keys};
 

@@ -2,11 +2,22 @@
 
 use std::io::{self, IsTerminal};
 use std::mem;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::HasCalls;
+
+/// Whether the latest reply is on stdout already.
+static IS_PRINTED: AtomicBool = AtomicBool::new(false);
+
+/// Prints the answer, unless a printing client has done so while the model wrote it.
+pub fn print_answer(answer: &str) {
+    if !IS_PRINTED.swap(false, Ordering::Relaxed) {
+        output::data(&format!("{answer}\n"));
+    }
+}
 
 /// Dropping it tidies the terminal, however the request ended.
 pub(crate) struct Printer {
@@ -49,6 +60,7 @@ impl Printer {
         if !self.has_calls.is_some_and(|has_calls| has_calls(whole)) {
             self.write(rest);
         }
+        IS_PRINTED.store(self.mid_line, Ordering::Relaxed);
     }
 
     pub fn end_line(&mut self) {
