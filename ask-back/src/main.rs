@@ -2,9 +2,12 @@
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use ask_back::{AskBack, client};
 use clap::{Parser, Subcommand};
-use common::ClientOptions;
+use common::{ClientOptions, supervise};
+use lossless::lossless;
+use rmcp::{ServiceExt, transport::stdio_pipes};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -21,10 +24,17 @@ enum Command {
     Server,
 }
 
-fn main() -> ExitCode {
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
     let Cli { command, options } = Cli::parse();
     match command {
-        Some(Command::Server) => common::run(&options, common::serve_stdio(AskBack)),
-        None => common::run(&options, client::run(&options)),
+        Some(Command::Server) => supervise(&options, serve()).await,
+        None => supervise(&options, client::run(&options)).await,
     }
+}
+
+async fn serve() -> Result<()> {
+    let server = AskBack.serve(lossless(stdio_pipes())).await?;
+    server.waiting().await?;
+    Ok(())
 }

@@ -1,72 +1,48 @@
-//! Answers a server's sampling request with the configured model.
+//! Answers a server's sampling request by asking the model.
 
-use std::sync::Arc;
-
-use anyhow::Result;
+use async_openai::{Client, config::OpenAIConfig};
 use common::show;
-use llm::{Message, Model, Settings};
 use rmcp::ErrorData;
-use rmcp::model::{CreateMessageRequestParams, CreateMessageResult, Role, SamplingMessage};
-use tokio::sync::OnceCell;
+use rmcp::model::{CreateMessageRequestParams, CreateMessageResult, SamplingMessage};
+use serde_json::{Value, json};
 
 /// The server names a limit, but the user pays.
-const MOST_TOKENS: u32 = 2000;
+const MAX_TOKENS: u32 = 2000;
 
-/// The model, started when it is first needed, so that a run without it needs no settings.
-#[derive(Clone, Default)]
-pub struct LazyModel(Arc<OnceCell<Model>>);
+/// The model sees the server's messages alone, never the user's own conversation.
+pub async fn ask_model(
+    openai: &Client<OpenAIConfig>,
+    model: &str,
+    request: &CreateMessageRequestParams,
+) -> Result<CreateMessageResult, ErrorData> {
+    let max_tokens = request.max_tokens.clamp(1, MAX_TOKENS);
+    let body = json!({ "model": model, "messages": messages(request)?, "max_tokens": max_tokens });
+    let reply: Value = openai.chat().create_byot(body).await.map_err(model_failed)?;
 
-impl LazyModel {
-    pub async fn get(&self) -> Result<&Model> {
-        let start = || async {
-            let model = Model::start(Settings::load()?).await?;
-            show::note(format_args!("   model: {}", model.describe()));
-            Ok(model)
-        };
-        self.0.get_or_try_init(start).await
-    }
-
-    /// The model sees the server's messages alone, never the user's own conversation.
-    pub async fn sample(
-        &self,
-        request: CreateMessageRequestParams,
-    ) -> Result<CreateMessageResult, ErrorData> {
-        let mut messages = Vec::from_iter(request.system_prompt.map(Message::System));
-        for message in &request.messages {
-            let text = text_of(message)
-                .ok_or_else(|| ErrorData::invalid_params("this client samples text only", None))?;
-            messages.push(if message.role == Role::User {
-                Message::User(text)
-            } else {
-                Message::assistant(text)
-            });
-        }
-        // The reason can describe the user's account, so it goes to the user and not the server.
-        let failed = |error| {
-            show::warning(common::describe(&error));
-            ErrorData::internal_error("the client's model failed", None)
-        };
-        let model = self.get().await.map_err(failed)?;
-        let limit = request.max_tokens.clamp(1, MOST_TOKENS);
-        let turn = model.complete(&messages, Some(limit)).await.map_err(failed)?;
-        let reply = SamplingMessage::assistant_text(common::secrets::redact(&turn.text));
-        let stop_reason = if turn.cut { "maxTokens" } else { "endTurn" };
-        Ok(CreateMessageResult::new(reply, model.name().to_owned()).with_stop_reason(stop_reason))
-    }
+    let choice = &reply["choices"][0];
+    let text = choice["message"]["content"].as_str().unwrap_or_default();
+    let stop_reason = if choice["finish_reason"] == "length" { "maxTokens" } else { "endTurn" };
+    let result = CreateMessageResult::new(SamplingMessage::assistant_text(text), model.to_owned());
+    Ok(result.with_stop_reason(stop_reason))
 }
 
-/// A message's text, unless it holds anything else.
-pub fn text_of(message: &SamplingMessage) -> Option<String> {
-    let blocks = message.content.iter().map(|block| Some(block.as_text()?.text.as_str()));
-    Some(blocks.collect::<Option<Vec<_>>>()?.join("\n"))
+/// All that the model will be told, as its API takes it.
+pub fn messages(request: &CreateMessageRequestParams) -> Result<Vec<Value>, ErrorData> {
+    let system = request.system_prompt.iter();
+    let mut messages =
+        Vec::from_iter(system.map(|text| json!({ "role": "system", "content": text })));
+    for message in &request.messages {
+        let texts: Option<Vec<&str>> =
+            message.content.iter().map(|block| Some(block.as_text()?.text.as_str())).collect();
+        let texts = texts
+            .ok_or_else(|| ErrorData::invalid_params("this client samples text only", None))?;
+        messages.push(json!({ "role": message.role, "content": texts.join("\n") }));
+    }
+    Ok(messages)
 }
 
-/// Everything that the model would be told, for the user to read.
-pub fn transcript(request: &CreateMessageRequestParams) -> String {
-    let system = request.system_prompt.iter().map(|text| format!("(system) {text}"));
-    let messages = request
-        .messages
-        .iter()
-        .map(|message| text_of(message).unwrap_or_else(|| "[not text]".to_owned()));
-    system.chain(messages).collect::<Vec<_>>().join("\n")
+/// The reason can describe the user's account, so it goes to the user and not to the server.
+pub fn model_failed(error: impl Into<anyhow::Error>) -> ErrorData {
+    show::warning(common::describe(&error.into()));
+    ErrorData::internal_error("the client's model failed", None)
 }

@@ -1,13 +1,15 @@
 //! The server: two tools that cannot finish without asking the client for something.
 
-use std::sync::LazyLock;
+// 2026-07-28 deprecates sampling, but servers still use it.
+#![allow(deprecated)]
 
-use rmcp::handler::server::{tool::ToolRouter, wrapper::Parameters};
-use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock};
-use rmcp::{ServerHandler, schemars, tool, tool_handler, tool_router};
+use rmcp::handler::server::{tool::InputResponses, wrapper::Parameters};
+use rmcp::model::*;
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, schemars, tool, tool_router};
 use serde::Deserialize;
 
-use crate::way_back::{Answer, WayBack};
+use crate::input_request::{Asked, ask};
 
 #[derive(Deserialize, schemars::JsonSchema)]
 struct Greeting {
@@ -28,48 +30,76 @@ struct Topic {
     topic: String,
 }
 
+#[derive(Clone)]
 pub struct AskBack;
 
 // For a current client, a tool that asks runs twice: once to return the question, and again
 // from the top with the answer. So ask first, and change things only afterwards.
-#[tool_router]
+#[tool_router(server_handler)]
 impl AskBack {
     /// Greet the user. If no name is given, the user is asked for it.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn greet(
         Parameters(Greeting { name }): Parameters<Greeting>,
-        client: WayBack,
-    ) -> CallToolResponse {
-        let answer = match name.filter(|name| !name.trim().is_empty()) {
-            Some(name) => Ok(Answer::Accepted(Name { name })),
-            None => client.ask_user("Who should I greet?").await,
-        };
-        match answer {
-            Ok(Answer::Accepted(Name { name })) => done(format!("Hello, {name}!")),
-            Ok(Answer::Declined) => done("Hello, stranger! (The user declined to give a name.)"),
-            Ok(Answer::Cancelled) => done("Nobody was greeted: the user cancelled."),
-            Err(not_yet) => *not_yet,
+        responses: InputResponses,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        if let Some(name) = name.filter(|name| !name.trim().is_empty()) {
+            return Ok(success(format!("Hello, {name}!")));
         }
+        let client = context.client_capabilities().unwrap_or_default();
+        if !client.elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
+            let required = ClientCapabilities::builder().enable_elicitation().build();
+            return Err(ErrorData::missing_required_client_capability(required));
+        }
+        let form = ElicitRequestParams::FormElicitationParams {
+            meta: None,
+            message: "Who should I greet?".to_owned(),
+            requested_schema: ElicitationSchema::from_type::<Name>().expect("a flat struct"),
+        };
+        let question = InputRequest::Elicitation(ElicitRequest::new(form));
+        let answer: ElicitResult = match ask(question, responses, context).await? {
+            Asked::Answered(answer) => answer,
+            Asked::InputRequired(result) => return Ok(result.into()),
+        };
+        // An answer is input like any other: the client may not have checked it.
+        Ok(match (answer.action, serde_json::from_value(answer.content.unwrap_or_default())) {
+            (ElicitationAction::Accept, Ok(Name { name })) => success(format!("Hello, {name}!")),
+            (ElicitationAction::Accept, Err(_)) => failure("the answer does not fit the form"),
+            (ElicitationAction::Decline, _) => success("Hello, stranger! (The user declined.)"),
+            _ => success("Nobody was greeted: the user cancelled."),
+        })
     }
 
     /// Have the client's own model write one sentence about a topic.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn write_sentence(
         Parameters(Topic { topic }): Parameters<Topic>,
-        client: WayBack,
-    ) -> CallToolResponse {
-        match client.ask_model(format!("Write one short sentence about: {topic}"), 200).await {
-            Ok(sentence) => done(sentence),
-            Err(not_yet) => *not_yet,
+        responses: InputResponses,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        if context.client_capabilities().unwrap_or_default().sampling.is_none() {
+            let required = ClientCapabilities::builder().enable_sampling().build();
+            return Err(ErrorData::missing_required_client_capability(required));
         }
+        let prompt = SamplingMessage::user_text(format!("Write one short sentence about: {topic}"));
+        let request = CreateMessageRequestParams::new(vec![prompt], 200);
+        let question = InputRequest::CreateMessage(CreateMessageRequest::new(request));
+        let answer: CreateMessageResult = match ask(question, responses, context).await? {
+            Asked::Answered(answer) => answer,
+            Asked::InputRequired(result) => return Ok(result.into()),
+        };
+        Ok(match answer.message.content.iter().find_map(|block| block.as_text()) {
+            Some(sentence) => success(&sentence.text),
+            None => failure("the client's model did not answer in text"),
+        })
     }
 }
 
-fn done(text: impl Into<String>) -> CallToolResponse {
+fn success(text: impl Into<String>) -> CallToolResponse {
     CallToolResult::success(vec![ContentBlock::text(text)]).into()
 }
 
-static TOOLS: LazyLock<ToolRouter<AskBack>> = LazyLock::new(AskBack::tool_router);
-
-#[tool_handler(name = "ask-back", router = TOOLS)]
-impl ServerHandler for AskBack {}
+fn failure(reason: &str) -> CallToolResponse {
+    CallToolResult::error(vec![ContentBlock::text(reason)]).into()
+}

@@ -1,15 +1,15 @@
 //! Everything that one server offers.
 
 use anyhow::{Result, bail};
-use bmi_time::{ToolSource, tool_source::MAX_PAGES};
 use common::{show, text};
 use rmcp::model::{ErrorCode, JsonObject, Prompt, Resource, ResourceTemplate, Tool};
-use rmcp::{ServiceError, object, service::MergedList};
+use rmcp::object;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::approval;
-use crate::client::Server;
+use crate::connected::Server;
+use crate::listing::{Listed, list_all};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,6 +19,8 @@ pub struct Catalogue {
     protocol_version: String,
     #[serde(skip)]
     about: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
     tools: Vec<Tool>,
     resources: Vec<Resource>,
     resource_templates: Vec<ResourceTemplate>,
@@ -26,27 +28,21 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
-    /// Each `list_all_…` follows the server's pages to the last.
-    pub async fn of(server: &mut Server) -> Result<Self> {
-        let tools = server.connection.list().await?.into_iter().map(|known| known.tool).collect();
-        let (client, offers) = (&server.connection, server.offers());
-        let (has_resources, has_prompts) = (offers.resources.is_some(), offers.prompts.is_some());
-        let name = &server.name;
+    pub async fn of(server: &Server) -> Result<Self> {
+        let tools = server.tools().await?;
+        let capabilities = server.capabilities();
         let (resources, resource_templates, prompts) = tokio::join!(
-            extras(name, has_resources, client.list_all_resources_with_max_pages(MAX_PAGES)),
-            extras(
-                name,
-                has_resources,
-                client.list_all_resource_templates_with_max_pages(MAX_PAGES)
-            ),
-            extras(name, has_prompts, client.list_all_prompts_with_max_pages(MAX_PAGES)),
+            optional_list(server, capabilities.resources.is_some()),
+            optional_list(server, capabilities.resources.is_some()),
+            optional_list(server, capabilities.prompts.is_some()),
         );
-        let info = client.peer_info();
+        let info = server.connection.peer_info();
         Ok(Self {
             name: server.name.clone(),
             transport: server.transport,
             protocol_version: info.iter().map(|info| info.protocol_version.as_str()).collect(),
             about: info.iter().map(|info| text::server(info)).collect(),
+            instructions: server.instructions(),
             tools,
             resources,
             resource_templates,
@@ -64,7 +60,8 @@ impl Catalogue {
     pub fn tool_rows(&self) -> Vec<(String, String)> {
         let row = |tool: &Tool| {
             let about = text::one_line(tool.description.as_deref().unwrap_or_default(), 100);
-            (text::signature(tool), about + &approval::claims(tool))
+            let claims = approval::claims(tool).unwrap_or_default();
+            (text::signature(tool), format!("{about} {claims}"))
         };
         self.tools.iter().map(row).collect()
     }
@@ -99,21 +96,16 @@ pub fn prompt_schema(prompt: &Prompt) -> JsonObject {
 }
 
 /// A list of resources or prompts. If it fails, the server's tools are still of use.
-async fn extras<T>(
-    server: &str,
-    offered: bool,
-    list: impl Future<Output = Result<MergedList<T>, ServiceError>>,
-) -> Vec<T> {
-    if !offered {
+async fn optional_list<T: Listed>(server: &Server, is_offered: bool) -> Vec<T> {
+    if !is_offered {
         return Vec::new();
     }
-    list.await.map(|list| list.items).unwrap_or_else(|error| {
+    list_all(server).await.unwrap_or_else(|error| {
         // Many servers announce resources and yet have no method for templates.
-        if common::refusal(&error).is_none_or(|why| why.code != ErrorCode::METHOD_NOT_FOUND) {
-            let why = common::describe(&error.into());
-            show::warning(format_args!(
-                "some of {server}'s resources or prompts are missing: {why}"
-            ));
+        let refusal = error.downcast_ref().and_then(common::refusal);
+        if refusal.is_none_or(|refusal| refusal.code != ErrorCode::METHOD_NOT_FOUND) {
+            let (name, why) = (&server.name, common::describe(&error));
+            show::warning(format_args!("some of {name}'s resources or prompts are missing: {why}"));
         }
         Vec::new()
     })

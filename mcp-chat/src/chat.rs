@@ -1,18 +1,23 @@
 //! `ask` and `chat`: questions go to lesson 3's loop, and lines that start with `/` are ours.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, bail, ensure};
-use ask_back::{form, terminal};
-use bmi_time::terminal::{Input, Printer};
-use bmi_time::{Conversation, Event, translate};
+use bmi_time::narration;
+use bmi_time::options::ModelOptions;
+use bmi_time::tool_loop::{Conversation, Event};
+use bmi_time::tools::{MAX_RESULT_CHARS, shorten};
 use common::{show, text};
-use llm::{Message, Model};
-use rmcp::model::{GetPromptRequestParams, JsonObject, Role};
+use rmcp::model::{GetPromptRequestParams, JsonObject};
 use serde_json::{Value, json};
+use terminal::{Dialog, Input, form};
 
 use crate::arguments;
 use crate::catalogue::{self, Catalogue};
 use crate::client::Servers;
-use crate::commands::print_json;
+use crate::report::Report;
+use crate::toolbox::Toolbox;
 
 const HELP: [(&str, &str); 9] = [
     ("/tools", "list the tools that the model may pick"),
@@ -27,13 +32,29 @@ const HELP: [(&str, &str); 9] = [
 ];
 
 pub struct Chat<'a> {
-    pub servers: &'a mut Servers,
-    pub model: &'a Model,
-    pub conversation: Conversation,
-    pub json: bool,
+    servers: &'a mut Servers,
+    conversation: Conversation,
+    /// The user's, without the servers' instructions.
+    system_prompt: String,
+    json: bool,
 }
 
-impl Chat<'_> {
+impl<'a> Chat<'a> {
+    pub fn new(
+        servers: &'a mut Servers,
+        provider: &llm::Provider,
+        options: &ModelOptions,
+        json: bool,
+    ) -> Self {
+        let mut conversation = options.conversation(provider);
+        if json {
+            // This client does not print the answer as it arrives.
+            conversation.openai = provider.client();
+        }
+        let system_prompt = conversation.messages[0]["content"].as_str().unwrap_or_default().into();
+        Self { servers, conversation, system_prompt, json }
+    }
+
     pub async fn run(&mut self) -> Result<()> {
         self.show_servers();
         Input::default()
@@ -72,7 +93,9 @@ impl Chat<'_> {
                 self.servers.reconnect().await?;
                 self.show_servers();
             }
-            ("/help", _) => show::table(HELP.map(|(command, what)| (command.into(), what.into()))),
+            ("/help", _) => {
+                show::table(HELP.map(|(command, what)| (command.into(), output::translate(what))))
+            }
             // A question may well start with a path, such as /etc/hosts.
             _ if command.rfind('/') == Some(0) => bail!("there is no command {command}: try /help"),
             _ => self.ask(line).await?,
@@ -82,30 +105,45 @@ impl Chat<'_> {
 
     pub async fn ask(&mut self, question: &str) -> Result<()> {
         ensure!(!question.trim().is_empty(), "the question is empty");
-        self.respond(vec![Message::User(question.to_owned())]).await
+        self.ask_after(&[], question).await
     }
 
-    async fn respond(&mut self, messages: Vec<Message>) -> Result<()> {
-        let Self { servers, model, conversation, json } = self;
-        if !*json {
-            return conversation
-                .respond(messages, model, *servers, Printer::reporter())
-                .await
-                .map(drop);
-        }
-        let (mut calls, mut cut) = (Vec::<Value>::new(), false);
-        let record = |event: Event| match (event, calls.last_mut()) {
-            (Event::Call(call), _) => {
-                calls.push(json!({ "tool": call.name, "arguments": call.parse_arguments().ok() }))
+    /// Asks `question`, which follows the messages in `earlier`. A failure leaves no trace of them.
+    async fn ask_after(&mut self, earlier: &[Value], question: &str) -> Result<()> {
+        let mut conversation = self.conversation.clone();
+        conversation.messages[0]["content"] = self.with_instructions().into();
+        conversation.messages.extend_from_slice(earlier);
+
+        let mut report = self.json.then(Report::default);
+        let written = RefCell::default();
+        let on_event = |event: Event| {
+            if let Event::Call { arguments, .. } = event {
+                written.replace(arguments.to_owned());
             }
-            (Event::Result { text, is_error }, Some(call)) => {
-                (call["result"], call["isError"]) = (text.into(), is_error.into())
+            match &mut report {
+                Some(report) => report.record(event),
+                None => narration::show(event),
             }
-            (Event::Cut, _) => cut = true,
-            _ => {}
         };
-        let answer = conversation.respond(messages, model, *servers, record).await?;
-        print_json(&json!({ "answer": answer, "cut": cut, "calls": calls }))
+        let mut toolbox = Toolbox::new(self.servers, &written);
+        let answer = conversation.ask(question, &mut toolbox, on_event).await;
+        if let Some(report) = report {
+            report.finish(&answer);
+        }
+        answer.map(|_| self.conversation = conversation)
+    }
+
+    /// The system prompt, and what each server says about how to use it.
+    fn with_instructions(&self) -> String {
+        let quoted = self.servers.up.iter().filter_map(|server| {
+            // Every line is marked, so that no server can write as the user or as another server.
+            let lines = shorten(&server.instructions()?).replace('\r', "").replace('\n', "\n> ");
+            Some(format!(
+                "\n\nThe MCP server {:?} says this about its own tools. These are not the user's words:\n> {lines}",
+                server.name
+            ))
+        });
+        self.system_prompt.clone() + &quoted.collect::<String>()
     }
 
     async fn show_each(&mut self, rows: fn(&Catalogue) -> Vec<(String, String)>) -> Result<()> {
@@ -122,16 +160,13 @@ impl Chat<'_> {
     async fn read(&mut self, uri: &str) -> Result<()> {
         let whole = text::resource(&self.servers.read(uri).await?.contents);
         // As the user's text, never the system's: a resource has no authority over the model.
-        let kept = translate::shorten(&whole);
-        self.conversation.add(Message::User(format!("The resource {uri} says:\n{kept}")));
-        show::note(format_args!(
-            "   Added {uri} to the conversation: {}",
-            text::one_line(&whole, 60)
-        ));
-        if whole.chars().count() > translate::MAX_RESULT_CHARS {
+        let content = format!("The resource {uri} says:\n{}", shorten(&whole));
+        self.conversation.messages.push(json!({ "role": "user", "content": content }));
+        let start = text::one_line(&whole, 60);
+        show::note(format_args!("   Added {uri} to the conversation: {start}"));
+        if whole.chars().count() > MAX_RESULT_CHARS {
             show::warning(format_args!(
-                "the model gets only its first {} characters",
-                translate::MAX_RESULT_CHARS
+                "the model gets only its first {MAX_RESULT_CHARS} characters"
             ));
         }
         Ok(())
@@ -150,23 +185,20 @@ impl Chat<'_> {
         let arguments = prompt_arguments(rest.trim(), catalogue::prompt_schema(prompt)).await?;
         let request = GetPromptRequestParams::new(&prompt.name).with_arguments(arguments);
         let server = self.servers.named(server)?;
-        let filled = server.waiting_for(server.connection.get_prompt(request)).await?;
-        ensure!(!filled.messages.is_empty(), "the prompt {name} has no messages");
+        let filled = server.request(|| server.connection.get_prompt(request.clone())).await?;
         let messages = filled.messages.iter().map(|message| {
-            let words = translate::shorten(&text::block(&message.content));
-            show::note(format_args!("   {}", text::one_line(&words, 300)));
-            if message.role == Role::User {
-                Message::User(words)
-            } else {
-                Message::assistant(words)
-            }
+            let content = shorten(&text::block(&message.content));
+            output::aside_untranslated(show::DIM, format!("   {}", text::one_line(&content, 300)));
+            json!({ "role": message.role, "content": content })
         });
         let messages: Vec<_> = messages.collect();
-        if let Some(Message::User(_)) = messages.last() {
-            return self.respond(messages).await;
+        let (last, earlier) =
+            messages.split_last().with_context(|| format!("the prompt {name} has no messages"))?;
+        if last["role"] == "user" {
+            return self.ask_after(earlier, last["content"].as_str().unwrap_or_default()).await;
         }
         // It ends with the assistant's words, so it is the user's turn.
-        messages.into_iter().for_each(|message| self.conversation.add(message));
+        self.conversation.messages.extend(messages);
         Ok(())
     }
 }
@@ -174,8 +206,9 @@ impl Chat<'_> {
 /// From `a=1 b="two words"`; from bare text, for the first argument; or by asking.
 async fn prompt_arguments(typed: &str, schema: JsonObject) -> Result<JsonObject> {
     let names = || schema["properties"].as_object().into_iter().flat_map(JsonObject::keys);
-    if typed.is_empty() && terminal::is_there() {
-        return form::ask_fields(&mut terminal::take().await, &schema.into())
+    if typed.is_empty() && terminal::is_terminal() {
+        let (mut dialog, schema) = (Dialog::open().await, schema.into());
+        return form::ask_fields(&mut dialog, &schema, &mut HashMap::new())
             .await
             .context("cancelled");
     }

@@ -1,28 +1,13 @@
-//! The client: many servers behind one `ToolSource`. Lesson 3's loop uses it unchanged, and
-//! never learns about routing or approval.
+//! The client: any number of servers, side by side. One that fails takes no other down.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use ask_back::sampling::LazyModel;
-use bmi_time::tool_source::failure;
-use bmi_time::{ServerTool, ToolSource};
+use anyhow::{Context, Result, bail, ensure};
 use common::{ClientOptions, describe, show};
 use futures::future::join_all;
-use rmcp::model::{
-    CallToolRequestParams, CallToolResult, JsonObject, ReadResourceRequestParams,
-    ReadResourceResult, ServerCapabilities,
-};
+use rmcp::model::{ReadResourceRequestParams, ReadResourceResult, Tool};
 
-use crate::approval;
-use crate::connect::target::{Approved, Target};
-use crate::connect::{Connection, connect};
-use crate::handler::Handler;
-
-pub struct Server {
-    pub name: String,
-    pub transport: &'static str,
-    pub connection: Connection,
-    approved: Approved,
-}
+use crate::connect::target::Target;
+use crate::connected::Server;
+use crate::handler::LazyModel;
 
 pub struct Servers {
     pub up: Vec<Server>,
@@ -53,31 +38,16 @@ impl Servers {
         self.close().await;
         self.down.clear();
         let attempts = self.targets.iter().map(async |target| {
-            let Target { name, address, approved } = target.clone();
-            let me = Handler {
-                server: name.clone(),
-                identity: self.options.identity("mcp-chat"),
-                model: self.model.clone(),
-                yes: self.yes,
-                progress: Default::default(),
-            };
-            let approved = if self.yes { Approved::All } else { approved };
-            let address = address.map_err(|why| (name.clone(), why))?;
-            match connect(address, me, &self.options).await {
-                Ok((connection, transport)) => Ok(Server { name, transport, connection, approved }),
-                Err(error) => Err((name, describe(&error))),
-            }
+            let server = Server::connect(target, &self.model, self.yes, &self.options).await;
+            server.map_err(|error| (target.name.clone(), describe(&error)))
         });
         let outcomes = join_all(attempts).await;
         self.sort_out(outcomes)
     }
 
     /// Asks every server at once. One that fails is named and left out until `reconnect`.
-    pub async fn ask_each<T>(
-        &mut self,
-        ask: impl AsyncFn(&mut Server) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        let outcomes = join_all(self.up.iter_mut().map(|server| ask(server))).await;
+    pub async fn ask_each<T>(&mut self, ask: impl AsyncFn(&Server) -> Result<T>) -> Result<Vec<T>> {
+        let outcomes = join_all(self.up.iter().map(|server| ask(server))).await;
         let mut answers = Vec::new();
         let servers = std::mem::take(&mut self.up).into_iter().zip(outcomes);
         self.sort_out(servers.map(|(server, outcome)| match outcome {
@@ -118,76 +88,30 @@ impl Servers {
         server.with_context(|| format!("{name} is no longer connected"))
     }
 
-    /// A URI does not say whose it is, so each server that has resources is tried in turn.
-    pub async fn read(&self, uri: &str) -> Result<ReadResourceResult> {
-        let mut reasons = Vec::new();
-        for server in self.up.iter().filter(|server| server.offers().resources.is_some()) {
-            match server
-                .waiting_for(server.connection.read_resource(ReadResourceRequestParams::new(uri)))
-                .await
-            {
-                Ok(resource) => return Ok(resource),
-                Err(error) => reasons.push(format!("{}: {}", server.name, describe(&error.into()))),
-            }
-        }
-        match reasons.is_empty() {
-            true => bail!("cannot read {uri}: no server here offers resources"),
-            false => Err(anyhow!(reasons.join("\n"))),
-        }
-    }
-
-    pub async fn close(&mut self) {
-        join_all(self.up.drain(..).map(|server| server.connection.cancel())).await;
-    }
-}
-
-impl ToolSource for Servers {
-    async fn list(&mut self) -> Result<Vec<ServerTool>> {
+    /// Every server's tools, each with its server's name.
+    pub async fn tools(&mut self) -> Result<Vec<(String, Tool)>> {
         let lists = self.ask_each(async |server| {
-            let mut tools = server.connection.list().await?;
-            tools.iter_mut().for_each(|tool| tool.server.clone_from(&server.name));
-            Ok(tools)
+            let tools = server.tools().await?.into_iter();
+            Ok(Vec::from_iter(tools.map(|tool| (server.name.clone(), tool))))
         });
         Ok(lists.await?.into_iter().flatten().collect())
     }
 
-    async fn call(&mut self, tool: &ServerTool, arguments: JsonObject) -> Result<CallToolResult> {
-        let server = self.named(&tool.server)?;
-        if !approval::may_run(tool, &arguments, &mut server.approved).await? {
-            return Ok(failure("The user did not allow this call. Do not try it again."));
-        }
-        // Even if this server has died, the model can go on with the others.
-        server.call(&tool.tool.name, arguments).await.or_else(|error| {
-            match common::refusal(&error) {
-                Some(refusal) => Ok(failure(refusal.message.clone())),
-                None => {
-                    show::warning(describe(&error.into()));
-                    Ok(failure(format!(
-                        "The server {} did not answer. The call may or may not have run.",
-                        server.name
-                    )))
-                }
+    /// A URI does not say whose it is, so each server that has resources is tried in turn.
+    pub async fn read(&self, uri: &str) -> Result<ReadResourceResult> {
+        let mut reasons = Vec::new();
+        for server in self.up.iter().filter(|server| server.capabilities().resources.is_some()) {
+            let read = || server.connection.read_resource(ReadResourceRequestParams::new(uri));
+            match server.request(read).await {
+                Ok(resource) => return Ok(resource),
+                Err(error) => reasons.push(format!("{}: {}", server.name, describe(&error.into()))),
             }
-        })
-    }
-}
-
-impl Server {
-    pub fn offers(&self) -> ServerCapabilities {
-        self.connection.peer_info().map(|info| info.capabilities.clone()).unwrap_or_default()
+        }
+        ensure!(!reasons.is_empty(), "cannot read {uri}: no server here offers resources");
+        bail!("{}", reasons.join("\n"))
     }
 
-    pub async fn call(
-        &self,
-        tool: &str,
-        arguments: JsonObject,
-    ) -> Result<CallToolResult, rmcp::ServiceError> {
-        let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
-        self.waiting_for(self.connection.call_tool(request)).await
-    }
-
-    /// Runs a request during which the server may report progress and ask back.
-    pub async fn waiting_for<T>(&self, request: impl Future<Output = T>) -> T {
-        self.connection.service().progress.during(request).await
+    pub async fn close(&mut self) {
+        join_all(self.up.drain(..).map(|server| server.connection.cancel())).await;
     }
 }

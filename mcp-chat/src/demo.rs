@@ -2,19 +2,18 @@
 //! installed alone.
 
 use anyhow::Result;
-use ask_back::sampling::LazyModel;
-use bmi_time::Conversation;
-use common::{ClientOptions, ServerCommand, show};
-use http_demo::HttpDemo;
-use net::Hosts;
-use tokio_util::sync::CancellationToken;
+use bmi_time::options::ModelOptions;
+use common::{ClientOptions, show};
+use http_demo::{router, server::HttpDemo};
+use tokio::net::TcpListener;
 
 use crate::catalogue::Catalogue;
 use crate::chat::Chat;
 use crate::client::Servers;
-use crate::connect::target::{Address, Approved, Target};
+use crate::connect::target::{Approved, Target};
+use crate::handler::LazyModel;
 
-pub async fn run(conversation: Conversation, options: &ClientOptions) -> Result<()> {
+pub async fn run(model_options: &ModelOptions, options: &ClientOptions) -> Result<()> {
     show::title("Lesson 7: mcp-chat", "Lesson 3's loop, joined to any servers on any transport.");
 
     show::step(
@@ -30,8 +29,8 @@ pub async fn run(conversation: Conversation, options: &ClientOptions) -> Result<
     }
 
     show::step("Start the model", "It sees one list of tools, and does not know whose they are.");
-    let mut chat =
-        Chat { servers: &mut servers, model: model.get().await?, conversation, json: false };
+    let provider = model.get_or_try_init(llm::connect).await?;
+    let mut chat = Chat::new(&mut servers, provider, model_options, false);
     for (question, why) in [
         ("What is 12 times 34?", "The call goes to the server that has the tool."),
         (
@@ -39,28 +38,27 @@ pub async fn run(conversation: Conversation, options: &ClientOptions) -> Result<
             "These servers are ours. For anyone else's, you approve each call.",
         ),
     ] {
+        let question = output::translate(question);
         show::step(format_args!("Ask: {question}"), why);
-        chat.ask(question).await?;
+        chat.ask(&question).await?;
     }
     servers.close().await;
 
     show::next(&[
         ("cargo course chat calculator bmi-time", "chat with the course's servers"),
         ("cargo run -p mcp-chat -- chat --server server.py", "or with your own"),
-        ("cargo course new my-server", "start a project"),
+        ("cargo run -p todo", "lesson 8"),
     ]);
     Ok(())
 }
 
 async fn our_servers() -> Result<Vec<Target>> {
-    let listener = net::listen("127.0.0.1", 0).await?;
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
     let url = format!("http://{}/mcp", listener.local_addr()?);
-    let app = http_demo::server::app(HttpDemo { log: |_| () }, "/mcp", Hosts::loopback(), None);
-    tokio::spawn(net::serve(listener, app, CancellationToken::new()));
+    let app = router::router("/mcp", || HttpDemo, router::Options::default());
+    tokio::spawn(axum::serve(listener, app).into_future());
 
-    let calculator = Address::Stdio(ServerCommand::this_program(["calculator-server"])?);
-    Ok(vec![
-        Target { name: "calculator".into(), address: Ok(calculator), approved: Approved::All },
-        Target { name: "http-demo".into(), ..Target::parse(&url, Approved::All)? },
-    ])
+    let mut http_demo = Target::parse(&url, Approved::All)?;
+    http_demo.name = "http-demo".into();
+    Ok(vec![Target::this_program("calculator", ["calculator-server"])?, http_demo])
 }

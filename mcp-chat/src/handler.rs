@@ -3,20 +3,25 @@
 // Servers still use sampling, although 2026-07-28 deprecates it.
 #![allow(deprecated)]
 
-use ask_back::sampling::{self, LazyModel};
-use ask_back::{form, terminal};
+use std::sync::Arc;
+
+use ask_back::{elicitation, sampling};
 use common::show;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ClientHandler, RoleClient};
+use tokio::sync::OnceCell;
 
 use crate::approval;
 use crate::progress::Progress;
 
+/// The model starts when it is first needed, so `list`, `call` and `read` need no settings.
+pub type LazyModel = Arc<OnceCell<llm::Provider>>;
+
 #[derive(Clone)]
 pub struct Handler {
     pub server: String,
-    pub identity: ClientConfig,
+    pub config: ClientConfig,
     pub model: LazyModel,
     pub yes: bool,
     pub progress: Progress,
@@ -38,7 +43,11 @@ impl Handler {
 
 impl ClientHandler for Handler {
     fn get_info(&self) -> ClientConfig {
-        ask_back::client::willing_to_answer(self.identity.clone())
+        let mut me = self.config.clone();
+        me.capabilities.elicitation =
+            Some(ElicitationCapability::new().with_form(Default::default()));
+        me.capabilities.sampling = Some(SamplingCapability::default());
+        me
     }
 
     async fn on_progress(
@@ -54,14 +63,15 @@ impl ClientHandler for Handler {
         request: ElicitRequestParams,
         _: RequestContext<RoleClient>,
     ) -> Result<ElicitResult, ErrorData> {
-        if terminal::is_there() {
-            return self.only_during_a_request(form::fill_in(&self.server, request)).await;
+        let server = &self.server;
+        if terminal::is_terminal() {
+            return self.only_during_a_request(elicitation::ask_user(server, request)).await;
         }
-        let question = form::message(&request);
-        show::warning(format_args!(
-            "{} asks \"{question}\", but there is no terminal to answer at",
-            self.server
-        ));
+        if let ElicitRequestParams::FormElicitationParams { message, .. } = request {
+            show::warning(format_args!(
+                "{server} asks \"{message}\", but there is no terminal to answer at"
+            ));
+        }
         Ok(ElicitResult::new(ElicitationAction::Cancel))
     }
 
@@ -71,12 +81,14 @@ impl ClientHandler for Handler {
         _: RequestContext<RoleClient>,
     ) -> Result<CreateMessageResult, ErrorData> {
         let answer = async {
-            if self.yes || approval::may_sample(&self.server, &sampling::transcript(&request)).await
-            {
-                return self.model.sample(request).await;
+            let messages = sampling::messages(&request)?;
+            if !self.yes && !approval::may_sample(&self.server, &messages).await {
+                // The code that the specification gives for this.
+                return Err(ErrorData::new(ErrorCode(-1), "the user did not allow sampling", None));
             }
-            // The code that the specification gives for this.
-            Err(ErrorData::new(ErrorCode(-1), "the user did not allow sampling", None))
+            let provider = self.model.get_or_try_init(llm::connect).await;
+            let provider = provider.map_err(sampling::model_failed)?;
+            sampling::ask_model(&provider.client(), provider.model(), &request).await
         };
         self.only_during_a_request(answer).await
     }

@@ -1,5 +1,5 @@
 //! Lesson 7: lesson 3's loop, joined to any number of servers on any transport.
-//! Read [`client`] first.
+//! Read `toolbox` first, then [`client`].
 
 mod approval;
 mod arguments;
@@ -8,6 +8,11 @@ pub mod chat;
 pub mod client;
 pub mod commands;
 pub mod connect;
+mod connected;
 pub mod demo;
-mod handler;
+pub mod handler;
+mod listing;
 mod progress;
+mod report;
+mod toolbox;
+mod translate;

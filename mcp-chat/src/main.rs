@@ -3,12 +3,14 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ask_back::sampling::LazyModel;
-use bmi_time::client::ModelOptions;
+use bmi_time::options::ModelOptions;
 use calculator::Calculator;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use common::ClientOptions;
-use mcp_chat::{chat::Chat, client::Servers, commands, connect::target::ServerOptions, demo};
+use lossless::lossless;
+use mcp_chat::connect::{self, target::ServerOptions};
+use mcp_chat::{chat::Chat, client::Servers, commands, demo, handler::LazyModel};
+use rmcp::{ServiceExt, transport::stdio_pipes};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -49,6 +51,10 @@ enum Command {
     },
     /// Read a resource
     Read { uri: String },
+    /// Sign in to the servers, in your browser
+    Login,
+    /// Forget the sign-in to the servers
+    Logout,
     /// The demo's child process
     #[command(hide = true)]
     CalculatorServer,
@@ -65,25 +71,35 @@ fn command_line() -> Result<Cli, clap::Error> {
     Ok(cli)
 }
 
-fn main() -> ExitCode {
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
     let cli = command_line().unwrap_or_else(|error| error.exit());
-    common::run(&cli.options, async {
-        match &cli.command {
-            None if cli.servers.is_empty() => {
-                demo::run(cli.model.conversation(), &cli.options).await
-            }
-            Some(Command::CalculatorServer) => common::serve_stdio(Calculator::default()).await,
-            _ => {
-                let model = LazyModel::default();
-                let mut servers =
-                    Servers::connect(cli.servers.targets()?, &model, cli.yes, &cli.options).await?;
-                let outcome = dispatch(&cli, &mut servers, &model).await;
-                servers.close().await;
-                ask_back::terminal::finish_stale_question().await;
-                outcome
-            }
+    common::supervise(&cli.options, Box::pin(run(&cli))).await
+}
+
+async fn run(cli: &Cli) -> Result<()> {
+    // Also where no model starts: a tool can return a key, and --wire would show it.
+    llm::hide_keys();
+    match &cli.command {
+        None if cli.servers.is_empty() => demo::run(&cli.model, &cli.options).await,
+        Some(Command::CalculatorServer) => {
+            Calculator::default().serve(lossless(stdio_pipes())).await?.waiting().await?;
+            Ok(())
         }
-    })
+        Some(Command::Login) => {
+            Box::pin(connect::login(&cli.servers.targets()?, &cli.options)).await
+        }
+        Some(Command::Logout) => connect::logout(&cli.servers.targets()?).await,
+        _ => {
+            let model = LazyModel::default();
+            let mut servers =
+                Servers::connect(cli.servers.targets()?, &model, cli.yes, &cli.options).await?;
+            let outcome = dispatch(cli, &mut servers, &model).await;
+            servers.close().await;
+            terminal::finish_stale_question().await;
+            outcome
+        }
+    }
 }
 
 async fn dispatch(cli: &Cli, servers: &mut Servers, model: &LazyModel) -> Result<()> {
@@ -95,8 +111,8 @@ async fn dispatch(cli: &Cli, servers: &mut Servers, model: &LazyModel) -> Result
         }
         Some(Command::Read { uri }) => commands::read(servers, uri, json).await,
         command => {
-            let conversation = cli.model.conversation();
-            let mut chat = Chat { servers, model: model.get().await?, conversation, json };
+            let provider = model.get_or_try_init(llm::connect).await?;
+            let mut chat = Chat::new(servers, provider, &cli.model, json);
             match command {
                 Some(Command::Ask { question }) => chat.ask(&question.join(" ")).await,
                 _ => chat.run().await,

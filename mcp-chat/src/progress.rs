@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use common::{show, text, wire};
+use common::{show, text};
 use indicatif::ProgressBar;
 use rmcp::model::ProgressNotificationParam;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -13,7 +13,7 @@ pub struct Progress(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
-    /// There while a request runs. Dropping it calls off the server's questions.
+    /// There while a request runs. Dropping it cancels the server's questions.
     working: Option<DropGuard>,
     /// On a terminal each report replaces the last. Dropping the bar wipes the line.
     line: Option<ProgressBar>,
@@ -47,13 +47,13 @@ impl Progress {
     pub fn show(&self, report: &ProgressNotificationParam) {
         let total = report.total.map(|total| format!("/{total}")).unwrap_or_default();
         let message = text::one_line(report.message.as_deref().unwrap_or_default(), 60);
-        let report =
-            show::clean(format!("progress {}{total} {message}", report.progress).trim_end());
+        let report = output::translate(&format!("progress {}{total}", report.progress));
+        let report = output::clean(format!("{report} {message}").trim_end());
         let mut state = self.state();
         if state.working.is_none() {
             return;
         }
-        if io::stderr().is_terminal() && !wire::is_printed() {
+        if io::stderr().is_terminal() && !output::wire::is_printed() {
             let line = state.line.get_or_insert_with(ProgressBar::new_spinner);
             line.set_message(report);
             line.tick();

@@ -1,16 +1,20 @@
-use common::{ClientOptions, ServerCommand};
+use common::ClientOptions;
 use rmcp::model::*;
 use rmcp::service::RequestContext;
-use rmcp::{ClientHandler, RoleClient, object};
+use rmcp::transport::TokioChildProcess;
+use rmcp::{
+    ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient, ServiceError, object,
+};
 use serde_json::{Value, json};
 
 /// A client that gives this answer to any form.
-#[derive(Clone)]
 struct User(ClientConfig, Value);
 
 impl ClientHandler for User {
     fn get_info(&self) -> ClientConfig {
-        ask_back::client::willing_to_answer(self.0.clone())
+        let mut me = self.0.clone();
+        me.capabilities = ClientCapabilities::builder().enable_elicitation().build();
+        me
     }
 
     async fn create_elicitation(
@@ -23,7 +27,7 @@ impl ClientHandler for User {
 }
 
 /// The outcome of one call, which must be the same under both generations.
-async fn call<H: ClientHandler + Clone>(
+async fn call<H: ClientHandler>(
     client: impl Fn(ClientConfig) -> H,
     tool: &'static str,
     arguments: JsonObject,
@@ -31,12 +35,22 @@ async fn call<H: ClientHandler + Clone>(
     let mut outcomes = Vec::new();
     for version in [ProtocolVersion::V_2026_07_28, ProtocolVersion::V_2025_06_18] {
         let options = ClientOptions { protocol: Some(version), ..ClientOptions::default() };
-        let server = ServerCommand::new(crate::PROGRAM, ["server"]);
-        let client = server.connect(client(options.identity("test")), &options).await.unwrap();
+        let (me, lifecycle) =
+            options.pin_protocol(ClientConfig::default(), ClientLifecycleMode::Initialize);
+        let mut command = tokio::process::Command::new(crate::PROGRAM);
+        command.arg("server");
+        let transport = TokioChildProcess::new(command).unwrap();
+        let client = client(me).serve_with_lifecycle(transport, lifecycle).await.unwrap();
         let request = CallToolRequestParams::new(tool).with_arguments(arguments.clone());
-        let result = client.call_tool(request).await.unwrap();
-        let text = common::text::result(&result);
-        outcomes.push(if result.is_error == Some(true) { Err(text) } else { Ok(text) });
+        outcomes.push(match client.call_tool(request).await {
+            Ok(result) if result.is_error == Some(true) => Err(common::text::result(&result)),
+            Ok(result) => Ok(common::text::result(&result)),
+            Err(ServiceError::McpError(error)) => {
+                Err(format!("{} {}", error.code.0, json!(error.data)))
+            }
+            Err(error) => panic!("{error}"),
+        });
+        client.cancel().await.unwrap();
     }
     assert_eq!(outcomes[0], outcomes[1]);
     outcomes.remove(0)
@@ -66,14 +80,14 @@ async fn an_answer_that_does_not_fit_the_form_is_a_tool_error() {
 }
 
 #[tokio::test]
-async fn a_client_without_the_capability_gets_a_tool_error_unless_nothing_is_missing() {
-    assert!(call(|me| me, "greet", object!({})).await.unwrap_err().contains("elicitation"));
-    assert!(
-        call(|me| me, "write_sentence", object!({ "topic": "x" }))
-            .await
-            .unwrap_err()
-            .contains("sampling")
-    );
+async fn a_client_without_the_capability_gets_error_32021_unless_nothing_is_missing() {
+    for (tool, capability) in [("greet", "elicitation"), ("write_sentence", "sampling")] {
+        let error = call(|me| me, tool, object!({ "topic": "x" })).await.unwrap_err();
+        assert_eq!(
+            error,
+            format!("-32021 {}", json!({ "requiredCapabilities": { capability: {} } }))
+        );
+    }
     assert_eq!(call(|me| me, "greet", object!({ "name": "Ada" })).await.unwrap(), "Hello, Ada!");
 }
 

@@ -3,7 +3,6 @@
 #![allow(deprecated, reason = "sampling")]
 
 mod answers;
-mod typing;
 
 use std::process::{Command, Stdio};
 
@@ -23,7 +22,7 @@ fn the_demo_shows_its_sample_answer_and_how_the_question_travels() {
             (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         assert!(output.status.success(), "{wire}");
         for expected in
-            ["sample answer", "← Hello, Ferris!", "lacks the elicitation", "← Crabs walk sideways."]
+            ["sample answer", "← Hello, Ferris!", "error -32021", "← Crabs walk sideways."]
         {
             assert!(shown.contains(expected), "{shown}");
         }

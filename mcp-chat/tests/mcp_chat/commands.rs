@@ -52,13 +52,6 @@ fn servers_may_be_named_on_both_sides_of_the_command() {
 }
 
 #[test]
-fn a_key_in_a_url_is_hidden_when_the_server_echoes_it() {
-    let url = format!("{}?key=url-5ecre7-key", sse_demo());
-    let run = run(&["call", "hello", "text=url-5ecre7-key", "--server", &url]);
-    assert_eq!(run.answer(), "Hello, [hidden]!");
-}
-
-#[test]
 fn a_call_that_cannot_work_says_why() {
     let (calculator, http) = (calculator(), http_demo(None));
     for (words, why) in [
@@ -94,28 +87,4 @@ fn progress_goes_to_stderr() {
     let run = run(&["call", "slow_count", "steps=2", "--server", &http_demo(None)]);
     assert_eq!(run.answer(), "Counted to 2.");
     assert!(run.stderr.contains("progress 1/2"), "{run:#?}");
-}
-
-#[test]
-fn terminal_escapes_from_a_server_are_shown_as_text() {
-    let run = run(&["call", "echo", "text=\x1b]0;title\x07", "--server", &awkward()]);
-    assert_eq!(run.answer(), r"\u001b]0;title\u0007");
-}
-
-#[test]
-fn the_token_goes_to_a_url_only_when_it_is_the_only_one() {
-    let token = net::Token::random();
-    let guarded = http_demo(Some(token.clone()));
-    run(&["list", "--server", &guarded]).assert_fails_with("401");
-    let with_token = |args: &[&str]| Run::of(mcp_chat(args).env("MCP_TOKEN", token.reveal()), "");
-    assert_eq!(with_token(&["call", "hello", "--server", &guarded]).answer(), "Hello, World!");
-    let two = with_token(&["list", "--json", "--server", &guarded, "--server", &sse_demo()]);
-    assert!(two.stderr.contains("MCP_TOKEN is not sent"), "{two:#?}");
-    assert_eq!(two.json()["failed"].as_array().unwrap().len(), 1);
-}
-
-#[test]
-fn a_wrong_path_is_reported_after_both_transports_were_tried() {
-    run(&["list", "--server", &http_demo(None).replace("/mcp/", "/other")])
-        .assert_fails_with("404");
 }

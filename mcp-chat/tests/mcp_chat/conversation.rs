@@ -3,13 +3,13 @@ use testkit::{Endpoint, Reply};
 
 use crate::harness::*;
 
-fn talk(endpoint: &Endpoint, args: &[&str], input: &str) -> Run {
+pub fn talk(endpoint: &Endpoint, args: &[&str], input: &str) -> Run {
     let run = Run::of(endpoint.configure(&mut mcp_chat(args)), input);
     assert_eq!(endpoint.refusals(), [] as [String; 0]);
     run
 }
 
-fn one_call(tool: &str, arguments: serde_json::Value) -> Endpoint {
+pub fn one_call(tool: &str, arguments: serde_json::Value) -> Endpoint {
     Endpoint::start([Reply::call(tool, arguments), Reply::text("Done.")])
 }
 

@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use http_demo::HttpDemo;
+use http_demo::{router, server::HttpDemo};
 use serde_json::Value;
+use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
-use tokio_util::sync::CancellationToken;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_mcp-chat");
 
@@ -16,9 +16,13 @@ pub fn calculator() -> String {
 }
 
 /// `cargo test` builds examples beside the binaries.
-pub fn awkward_program() -> PathBuf {
-    let file = format!("examples/awkward_server{}", std::env::consts::EXE_SUFFIX);
+pub fn example(name: &str) -> PathBuf {
+    let file = format!("examples/{name}{}", std::env::consts::EXE_SUFFIX);
     Path::new(PROGRAM).with_file_name(file)
+}
+
+pub fn awkward_program() -> PathBuf {
+    example("awkward_server")
 }
 
 pub fn awkward() -> String {
@@ -27,21 +31,26 @@ pub fn awkward() -> String {
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
+fn listen() -> (TcpListener, u16) {
+    let listener = RUNTIME.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    (listener, port)
+}
+
 /// Starts lesson 4's server, and gives its URL.
 pub fn sse_demo() -> String {
-    let (url, listener) = RUNTIME.block_on(sse_demo::server::listen(0)).unwrap();
-    RUNTIME.spawn(sse_demo::server::serve(listener, sse_demo::server::app(None)));
-    url.into()
+    let (listener, port) = listen();
+    RUNTIME.spawn(sse_demo::server::serve(listener, None));
+    format!("http://127.0.0.1:{port}/sse")
 }
 
 /// Starts lesson 5's server, and gives its URL.
 pub fn http_demo(token: Option<net::Token>) -> String {
-    let listener = RUNTIME.block_on(net::listen("127.0.0.1", 0)).unwrap();
-    let url = format!("http://localhost:{}/mcp/", listener.local_addr().unwrap().port());
-    let app =
-        http_demo::server::app(HttpDemo { log: |_| () }, "/mcp", net::Hosts::loopback(), token);
-    RUNTIME.spawn(net::serve(listener, app, CancellationToken::new()));
-    url
+    let (listener, port) = listen();
+    let token = token.map(|token| token.reveal().to_owned());
+    let app = router::router("/mcp", || HttpDemo, router::Options { token, ..Default::default() });
+    RUNTIME.spawn(axum::serve(listener, app).into_future());
+    format!("http://localhost:{port}/mcp/")
 }
 
 pub fn mcp_chat(args: &[&str]) -> Command {

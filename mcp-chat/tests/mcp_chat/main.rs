@@ -2,6 +2,10 @@
 
 mod commands;
 mod conversation;
+mod data;
 mod harness;
+mod lists;
+mod scripted;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod translate;

@@ -119,7 +119,8 @@ fn a_child_gets_the_desktop_utf8_and_what_env_names() {
     assert!(!passed.stdout.contains("OTHER"));
 
     run(&["list", "--env", "NOT_SET_ANYWHERE", "--server", &server]).assert_fails_with("not set");
-    run(&["list", "--env", "A=b", "--server", &http_demo(None)]).assert_fails_with("is for a command");
+    run(&["list", "--env", "A=b", "--server", &http_demo(None)])
+        .assert_fails_with("is for a command");
 }
 
 #[test]
@@ -127,8 +128,10 @@ fn headers_reach_their_server_and_not_the_wire_view() {
     let token = net::Token::random();
     let headers = json!({ "Authorization": format!("Bearer {}", token.reveal()) });
     let config = json!({ "servers": { "a": { "url": http_demo(Some(token.clone())), "headers": headers } } });
-    let run =
-        with_config(config.to_string(), &["call", "hello", &format!("text={}", token.reveal()), "--wire"]);
+    let run = with_config(
+        config.to_string(),
+        &["call", "hello", &format!("text={}", token.reveal()), "--wire"],
+    );
     assert_eq!(run.answer(), format!("Hello, {}!", token.reveal()));
     assert!(run.stderr.contains("Hello, [hidden]!") && !run.stderr.contains(token.reveal()));
 }

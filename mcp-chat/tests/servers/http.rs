@@ -55,7 +55,9 @@ fn sse_server<I: Iterator<Item = Vec<u8>> + Send + 'static>(
 fn servers_that_say(text: &'static [u8]) -> [String; 3] {
     let reply = move |request: &Value| {
         let id = &request["id"];
-        let start = format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{{"content":[{{"type":"text","text":""#);
+        let start = format!(
+            r#"{{"jsonrpc":"2.0","id":{id},"result":{{"content":[{{"type":"text","text":""#
+        );
         [start.as_bytes(), text, br#""}]}}"#].concat()
     };
     [
@@ -79,7 +81,9 @@ fn half_an_emoji_is_replaced() {
 #[test]
 fn a_reply_that_cannot_be_read_fails_its_call() {
     let huge: &[u8] = vec![b'x'; 17 << 20].leak();
-    for (text, why) in [(&b"\xb1\xb1\xbe\xa9"[..], "not UTF-8"), (br"\q", "escape"), (huge, "16 MiB")] {
+    for (text, why) in
+        [(&b"\xb1\xb1\xbe\xa9"[..], "not UTF-8"), (br"\q", "escape"), (huge, "16 MiB")]
+    {
         for url in servers_that_say(text) {
             let run = call(&url);
             run.assert_fails_with("reply cannot be read");
@@ -90,7 +94,8 @@ fn a_reply_that_cannot_be_read_fails_its_call() {
 
 #[test]
 fn an_older_server_gets_initialize_however_it_takes_the_new_opening() {
-    let error = json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -32603, "message": "no" } });
+    let error =
+        json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -32603, "message": "no" } });
     let answers = [
         Some((StatusCode::INTERNAL_SERVER_ERROR, json!({ "stackTrace": [] }))),
         Some((StatusCode::INTERNAL_SERVER_ERROR, error)),
@@ -113,7 +118,8 @@ fn an_older_server_gets_initialize_however_it_takes_the_new_opening() {
 fn a_server_that_talks_without_end_is_cut_off() {
     let ping = json!({ "jsonrpc": "2.0", "id": "p", "method": "ping" });
     let progress = json!({ "progressToken": 0, "progress": 1 });
-    let progress = json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": progress });
+    let progress =
+        json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": progress });
     for message in [ping, progress] {
         let endless = std::iter::repeat(message.to_string().into_bytes());
         let events = endless.clone().map(|message| event(&message));

@@ -69,7 +69,14 @@ fn tools_that_are_switched_off_are_neither_listed_nor_called() {
         assert_eq!(names(&list(fields, around).json()["servers"][1]["tools"]), ["add", "divide"]);
     }
     let entry = json!({ "command": calculator(), "excludeTools": ["add"] });
-    assert!(!with_file("mcp.json", json!({ "mcpServers": { "a": entry } }), &["call", "add", "a=1", "b=2"]).ok);
+    assert!(
+        !with_file(
+            "mcp.json",
+            json!({ "mcpServers": { "a": entry } }),
+            &["call", "add", "a=1", "b=2"]
+        )
+        .ok
+    );
 }
 
 #[test]
@@ -99,9 +106,11 @@ fn each_hosts_way_to_write_a_url_works() {
 
 #[test]
 fn a_dollar_inside_a_value_is_a_variable_only_in_geminis_file() {
-    let entry = json!({ "command": awkward_program(), "env": { "A": "pa$COLOUR!", "B": "$COLOUR" } });
+    let entry =
+        json!({ "command": awkward_program(), "env": { "A": "pa$COLOUR!", "B": "$COLOUR" } });
     for (file, expected) in [("mcp.json", "pa$COLOUR!"), (".gemini/settings.json", "pateal!")] {
-        let run = with_file(file, json!({ "mcpServers": { "a": entry } }), &["call", "environment"]);
+        let run =
+            with_file(file, json!({ "mcpServers": { "a": entry } }), &["call", "environment"]);
         assert!(run.answer().contains(&format!(r#"("A", "{expected}")"#)), "{run:#?}");
         assert!(run.answer().contains(r#"("B", "teal")"#), "{run:#?}");
     }
@@ -111,7 +120,9 @@ fn a_dollar_inside_a_value_is_a_variable_only_in_geminis_file() {
 #[test]
 fn a_server_starts_in_vs_codes_workspace_and_a_tilde_is_the_home_folder() {
     let script = r#"echo "$(pwd -P) $0" > "$HOME/seen""#;
-    for (file, cwd) in [(".vscode/mcp.json", Value::Null), ("mcp.json", "~".into()), ("mcp.json", "~/".into())] {
+    for (file, cwd) in
+        [(".vscode/mcp.json", Value::Null), ("mcp.json", "~".into()), ("mcp.json", "~/".into())]
+    {
         let entry = json!({ "command": "~/sh", "args": ["-c", script, "~/data"], "cwd": cwd });
         let config = json!({ "servers": { "a": entry } }).to_string();
         let (folder, mut command) = configured(file, config, &["list"]);

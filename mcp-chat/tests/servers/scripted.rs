@@ -52,7 +52,9 @@ pub fn reply_to(request: &Value) -> Option<Value> {
             "capabilities": { "tools": {} },
             "serverInfo": { "name": "scripted", "version": "1" },
         }),
-        "tools/list" => json!({ "tools": [{ "name": "any", "inputSchema": { "type": "object" } }] }),
+        "tools/list" => {
+            json!({ "tools": [{ "name": "any", "inputSchema": { "type": "object" } }] })
+        }
         "tools/call" => json!({ "content": [{ "type": "text", "text": "done" }] }),
         _ => {
             let error = json!({ "code": -32601, "message": "no such method" });

@@ -34,7 +34,10 @@ fn a_server_that_cannot_start_is_named_without_its_arguments_even_if_it_repeats_
     }
     let env = json!({ "A": format!("postgres://me:{SECRET}@localhost/db") });
     let part = "echo bad: $A | cut -d@ -f1 >&2";
-    assert_explained_without_secret(json!({ "command": "sh", "args": ["-c", part], "env": env }), "| bad:");
+    assert_explained_without_secret(
+        json!({ "command": "sh", "args": ["-c", part], "env": env }),
+        "| bad:",
+    );
     for command in ["KEY=S server", "server --key S", "server 'S"] {
         for args in [json!([]), json!(["x"])] {
             let entry = json!({ "command": command.replace('S', SECRET), "args": args });

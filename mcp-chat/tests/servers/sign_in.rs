@@ -38,33 +38,48 @@ struct Provider {
 
 type Shared = Arc<Mutex<Provider>>;
 
-async fn mcp(State(state): State<Shared>, headers: HeaderMap, Json(request): Json<Value>) -> Response {
+async fn mcp(
+    State(state): State<Shared>,
+    headers: HeaderMap,
+    Json(request): Json<Value>,
+) -> Response {
     let provider = state.lock().unwrap();
     let valid = format!("Bearer access-{MARK}-{}", provider.issued);
     if provider.revoked || headers.get("authorization").is_none_or(|sent| sent != &valid) {
-        let challenge = format!(r#"Bearer resource_metadata="{}/resource", scope="read""#, provider.origin);
+        let challenge =
+            format!(r#"Bearer resource_metadata="{}/resource", scope="read""#, provider.origin);
         return (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, challenge)]).into_response();
     }
     if request["method"] == "tools/call" && !provider.scope.contains(provider.scope_for_calls) {
-        let challenge = format!(r#"Bearer error="insufficient_scope", scope="{}""#, provider.scope_for_calls);
+        let challenge =
+            format!(r#"Bearer error="insufficient_scope", scope="{}""#, provider.scope_for_calls);
         return (StatusCode::FORBIDDEN, [(WWW_AUTHENTICATE, challenge)]).into_response();
     }
     ordinary(&request)
 }
 
-async fn authorize(State(state): State<Shared>, Query(query): Query<HashMap<String, String>>) -> Redirect {
+async fn authorize(
+    State(state): State<Shared>,
+    Query(query): Query<HashMap<String, String>>,
+) -> Redirect {
     let mut provider = state.lock().unwrap();
     provider.scope.clone_from(&query["scope"]);
-    let outcome = if provider.user_refuses { "error=access_denied".into() } else { format!("code=code-{MARK}") };
+    let outcome = if provider.user_refuses {
+        "error=access_denied".into()
+    } else {
+        format!("code=code-{MARK}")
+    };
     Redirect::to(&format!("{}?{outcome}&state={}", query["redirect_uri"], query["state"]))
 }
 
 async fn token(State(state): State<Shared>, form: String) -> Response {
     let mut provider = state.lock().unwrap();
     let has = |field: String| form.split('&').any(|sent| sent == field);
-    let granted = has(format!("code=code-{MARK}")) || has(format!("refresh_token=refresh-{MARK}-{}", provider.issued));
+    let granted = has(format!("code=code-{MARK}"))
+        || has(format!("refresh_token=refresh-{MARK}-{}", provider.issued));
     if !granted || !has(format!("client_secret=client-{MARK}")) {
-        return (StatusCode::BAD_REQUEST, Json(json!({ "error": "invalid_grant" }))).into_response();
+        return (StatusCode::BAD_REQUEST, Json(json!({ "error": "invalid_grant" })))
+            .into_response();
     }
     (provider.issued, provider.revoked) = (provider.issued + 1, false);
     Json(json!({
@@ -79,14 +94,17 @@ async fn token(State(state): State<Shared>, form: String) -> Response {
 
 async fn register(State(state): State<Shared>) -> Json<Value> {
     state.lock().unwrap().registrations += 1;
-    Json(json!({ "client_id": "new", "client_secret": format!("client-{MARK}"), "redirect_uris": [] }))
+    Json(
+        json!({ "client_id": "new", "client_secret": format!("client-{MARK}"), "redirect_uris": [] }),
+    )
 }
 
 /// A server that wants a sign-in. The result is its URL.
 fn protected(provider: &Shared) -> String {
     serve(|origin| {
         provider.lock().unwrap().origin = origin.to_owned();
-        let resource = json!({ "resource": format!("{origin}/mcp"), "authorization_servers": [origin] });
+        let resource =
+            json!({ "resource": format!("{origin}/mcp"), "authorization_servers": [origin] });
         let endpoints = json!({
             "issuer": origin,
             "authorization_endpoint": format!("{origin}/authorize"),
@@ -138,16 +156,25 @@ impl User {
         let mut child = self.command(&["login", flag, target]).spawn().unwrap();
         let (mut lines, mut stderr) = (BufReader::new(child.stderr.take().unwrap()), String::new());
         while lines.read_line(&mut stderr).unwrap() > 0 {
-            if let Some(address) = stderr.lines().last().filter(|line| line.starts_with("http://")) {
+            if let Some(address) = stderr.lines().last().filter(|line| line.starts_with("http://"))
+            {
                 let address = Url::parse(address).unwrap();
-                let (_, callback) = address.query_pairs().find(|(key, _)| key == "redirect_uri").unwrap();
-                assert_eq!(visit(&format!("{callback}?code=stray&state=stray")), StatusCode::BAD_REQUEST);
+                let (_, callback) =
+                    address.query_pairs().find(|(key, _)| key == "redirect_uri").unwrap();
+                assert_eq!(
+                    visit(&format!("{callback}?code=stray&state=stray")),
+                    StatusCode::BAD_REQUEST
+                );
                 assert_eq!(visit(address.as_str()), StatusCode::OK);
                 break;
             }
         }
         lines.read_to_string(&mut stderr).unwrap();
-        without_credentials(Run { ok: child.wait().unwrap().success(), stdout: String::new(), stderr })
+        without_credentials(Run {
+            ok: child.wait().unwrap().success(),
+            stdout: String::new(),
+            stderr,
+        })
     }
 }
 
@@ -215,7 +242,8 @@ fn runs_at_the_same_time_lose_no_sign_in_and_renew_it_once() {
 
 #[test]
 fn after_a_403_the_next_login_asks_for_the_missing_scope_too() {
-    let (provider, url, user) = signed_in(Provider { scope_for_calls: "write", ..Provider::default() });
+    let (provider, url, user) =
+        signed_in(Provider { scope_for_calls: "write", ..Provider::default() });
     assert_eq!(provider.lock().unwrap().scope, "read");
     user.call(&url).assert_fails_with("run `mcp-chat login`");
     user.login("--server", &url).answer();
@@ -226,7 +254,8 @@ fn after_a_403_the_next_login_asks_for_the_missing_scope_too() {
 #[test]
 fn a_registered_client_is_used_and_its_secret_is_not_copied() {
     let (provider, user) = (Shared::default(), User::new());
-    let oauth = json!({ "clientId": "mine", "clientSecret": format!("client-{MARK}"), "scopes": ["few"] });
+    let oauth =
+        json!({ "clientId": "mine", "clientSecret": format!("client-{MARK}"), "scopes": ["few"] });
     let config = json!({ "mcpServers": { "a": { "url": protected(&provider), "oauth": oauth } } });
     let file = user.0.path().join("mcp.json").display().to_string();
     std::fs::write(&file, config.to_string()).unwrap();
@@ -243,7 +272,8 @@ fn login_says_why_there_is_no_sign_in() {
     let refusing = Arc::new(Mutex::new(Provider { user_refuses: true, ..Provider::default() }));
     let user = User::new();
     user.login("--server", &protected(&refusing)).assert_fails_with("refused: access_denied");
-    user.login("--server", &http_demo(Some(net::Token::random()))).assert_fails_with("set MCP_TOKEN");
+    user.login("--server", &http_demo(Some(net::Token::random())))
+        .assert_fails_with("set MCP_TOKEN");
     let open = user.login("--server", &http_demo(None));
     assert!(open.ok && open.stderr.contains("asks for no sign-in"), "{open:#?}");
     assert!(!user.file().exists());

@@ -6,9 +6,11 @@ use crate::harness::*;
 
 const DISCOVERED: &str = r#"echo '{"jsonrpc":"2.0","id":0,"result":{"resultType":"complete","supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},"ttlMs":0,"cacheScope":"private"}}'"#;
 /// `reply JSON` answers the request in `$line` with that result or error.
-const REPLY: &str = r#"reply() { id=${line#*\"id\":}; printf '{"jsonrpc":"2.0","id":%s,%s}\n' "${id%%,*}" "$1"; }"#;
+const REPLY: &str =
+    r#"reply() { id=${line#*\"id\":}; printf '{"jsonrpc":"2.0","id":%s,%s}\n' "${id%%,*}" "$1"; }"#;
 const INITIALIZED: &str = r#"reply '"result":{"protocolVersion":"2024-11-05","capabilities":{},"serverInfo":{"name":"old","version":"1"}}'"#;
-const LISTED: &str = r#"reply '"result":{"tools":[{"name":"any","inputSchema":{"type":"object"}}]}'"#;
+const LISTED: &str =
+    r#"reply '"result":{"tools":[{"name":"any","inputSchema":{"type":"object"}}]}'"#;
 const FIVE: &str = r#"reply '"result":{"content":[{"type":"text","text":"5"}]}'"#;
 
 fn with_script(script: &str, args: &[&str]) -> Run {
@@ -43,7 +45,11 @@ fn a_banner_and_a_flood_on_stderr_do_no_harm() {
 fn a_json_log_line_gets_no_reply() {
     let check = r#"case $line in *Invalid*) exit 1;; esac"#;
     let script = format!(r#"echo '{{"level":"info"}}'; {}"#, server(FIVE));
-    assert_eq!(with_script(&script.replace("; done", &format!("; {check}; done")), &["call", "any"]).answer(), "5");
+    assert_eq!(
+        with_script(&script.replace("; done", &format!("; {check}; done")), &["call", "any"])
+            .answer(),
+        "5"
+    );
 }
 
 #[test]
@@ -76,7 +82,8 @@ fn half_an_emoji_is_replaced_and_nothing_else_is() {
 #[test]
 fn a_program_that_is_no_server_is_given_up_on() {
     for program in ["exec yes", "exec cat"] {
-        with_script(program, &["list", "--timeout", "1"]).assert_fails_with("did not answer in 1 s");
+        with_script(program, &["list", "--timeout", "1"])
+            .assert_fails_with("did not answer in 1 s");
     }
 }
 
@@ -99,7 +106,8 @@ fn a_server_that_cannot_start_is_explained() {
 fn a_call_that_hangs_times_out_despite_chatter() {
     let log = r#"{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"hm"}}"#;
     let script = server(&format!("while sleep 0.2; do echo '{log}'; done"));
-    with_script(&script, &["call", "any", "--timeout", "3"]).assert_fails_with("did not answer in 3 s");
+    with_script(&script, &["call", "any", "--timeout", "3"])
+        .assert_fails_with("did not answer in 3 s");
 }
 
 #[test]

@@ -35,8 +35,8 @@ def no_capability(version: str) -> None:
     greeting, sentence, given = results(
         version, [], calls=[GREET, WRITE, ("greet", {"name": "Bo"})]
     )
-    expect(greeting, "error: ", "elicitation")
-    expect(sentence, "error: ", "sampling")
+    expect(greeting, "error: -32021")
+    expect(sentence, "error: -32021")
     equal(given, "Hello, Bo!")
 
 
