@@ -10,8 +10,7 @@ use rmcp::transport::{TokioChildProcess, which_command};
 use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient};
 
 use crate::narration;
-pub use crate::old::ModelOptions;
-use crate::options;
+use crate::options::ModelOptions;
 use crate::tool_loop::Conversation;
 use crate::tools::Tools;
 
@@ -27,7 +26,7 @@ impl Host {
     /// `server` is a `--server` target. Without one, the lesson's own server is used.
     pub async fn start(
         server: Option<&str>,
-        model: &options::ModelOptions,
+        model: &ModelOptions,
         options: &ClientOptions,
     ) -> Result<Self> {
         // Neither needs the other, so they start side by side.
@@ -60,7 +59,7 @@ impl Host {
             show::note("   The conversation is forgotten.");
             Ok(())
         };
-        ::terminal::Input::default().converse(answer).await
+        terminal::Input::default().converse(answer).await
     }
 
     pub async fn close(self) -> Result<()> {
@@ -106,7 +105,8 @@ async fn start_server(
     let transport = options.watch("server", TokioChildProcess::new(command)?);
 
     let me = Implementation::new("bmi-time-client", env!("CARGO_PKG_VERSION"));
-    let me = ClientConfig::new(ClientCapabilities::default(), me);
+    let me = ClientConfig::new(ClientCapabilities::default(), me)
+        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
     let (me, lifecycle) = options.pin_protocol(me, lifecycle);
     let client = me.serve_with_lifecycle(transport, lifecycle).await;
     client.with_context(|| format!("cannot connect to `{program}`"))

@@ -9,9 +9,6 @@ pub mod tools;
 
 pub mod client;
 pub mod narration;
-mod old;
 pub mod options;
 
-pub use old::{Conversation, Event, ServerTool, ToolSource, terminal, tool_source, translate};
 pub use server::BmiTime;
-pub use tool_loop::SYSTEM_PROMPT;

@@ -8,7 +8,6 @@ mod advice;
 pub mod embedded;
 mod failure;
 mod names;
-mod old;
 mod ollama;
 mod printer;
 mod provider;
@@ -17,12 +16,11 @@ mod request;
 mod service;
 mod settings;
 
-pub use old::{Call, Message, Model, Progress, Request, Tool, ToolMode, Turn, valid_name};
 pub use printer::print_answer;
 pub use provider::{HasCalls, Provider, connect};
 pub use settings::{Settings, hide_keys};
 
-pub type Object = serde_json::Map<String, serde_json::Value>;
+type Object = serde_json::Map<String, serde_json::Value>;
 
 /// The items of a JSON array. Anything else has none.
 fn items(array: &serde_json::Value) -> &[serde_json::Value] {
