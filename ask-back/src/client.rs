@@ -98,7 +98,7 @@ async fn connect<H: ClientHandler>(
     let me = ClientConfig::new(ClientCapabilities::default(), me);
     let lifecycle = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::LATEST],
-        legacy_version: None,
+        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
     };
     let (me, lifecycle) = options.pin_protocol(me, lifecycle);
     Ok(handler(me).serve_with_lifecycle(transport, lifecycle).await?)

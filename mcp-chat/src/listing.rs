@@ -58,8 +58,10 @@ pub async fn list_all<T: Listed>(server: &Server) -> Result<Vec<T>> {
             serde_json::from_value(json!({ "method": method, "params": params }))?;
         let page =
             json!(server.signed_in(|| server.connection.send_request(request.clone())).await?);
-        let on_page = page[T::FIELD].as_array();
-        for item in on_page.with_context(|| format!("the answer to {method} holds no list"))? {
+        let on_page =
+            page.get(T::FIELD).with_context(|| format!("the answer to {method} holds no list"))?;
+        // Go writes an empty list as `null`.
+        for item in on_page.as_array().into_iter().flatten() {
             if !ids.insert(item[T::ID].to_string()) {
                 continue;
             }
@@ -71,7 +73,11 @@ pub async fn list_all<T: Listed>(server: &Server) -> Result<Vec<T>> {
                 }
             }
         }
-        let Value::String(cursor) = &page["nextCursor"] else { return Ok(items) };
+        let cursor = match &page["nextCursor"] {
+            Value::Null => return Ok(items),
+            Value::String(cursor) => cursor.clone(),
+            number => number.to_string(),
+        };
         if !cursors.insert(cursor.clone()) {
             warn_once(format!("{name} repeats a `nextCursor`, so its {method} may be incomplete"));
             return Ok(items);

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use testkit::{Endpoint, KEY, Reply};
 
-use crate::conversation::{one_call, talk};
+use crate::conversation::talk;
 use crate::harness::*;
 use crate::scripted::*;
 
@@ -45,7 +45,8 @@ proptest! {
         let arguments = json!({ name: [value, whole, { "fraction": fraction }] });
         let server = Scripted::new(json!({ "tools/call": [text_result(&result)] }));
         let config = server.config("s", entry);
-        let endpoint = one_call("t", arguments.clone());
+        let answer = format!("<{after}{before}>");
+        let endpoint = Endpoint::start([Reply::call("t", arguments.clone()), Reply::text(&answer), Reply::text(&answer)]);
         let run = |args: &[&str]| talk(&endpoint, &[args, &["--config", &config]].concat(), "");
 
         let typed = arguments.to_string();
@@ -54,6 +55,8 @@ proptest! {
         let report = run(&["ask", "go", "--yes", "--json"]).json();
         prop_assert_eq!(&report["calls"][0]["arguments"], &arguments);
         prop_assert_eq!(&report["calls"][0]["result"], &result);
+        prop_assert_eq!(&report["answer"], &answer);
+        prop_assert_eq!(run(&["ask", "again"]).stdout, answer + "\n");
         let requests = endpoint.requests();
         prop_assert_eq!(requests[1].tool_results(), [&result]);
         let received = server.received("tools/call");

@@ -63,14 +63,27 @@ fn instructions_are_listed_and_reach_the_model_as_that_servers() {
 #[test]
 fn a_tool_that_cannot_be_read_is_left_out_by_name_and_said_once() {
     let tools = json!([{ "name": "bare" }, tool("t"), { "name": "odd", "inputSchema": "text" }]);
-    let server = Scripted::new(json!({ "tools/list": [{ "tools": tools }] }));
-    let endpoint = one_call("t", json!({}));
-    let run = talk(&endpoint, &["ask", "go", "--yes", "--config", &server.plain_config()], "");
-    assert_eq!(run.answer(), "Done.");
-    assert_eq!(endpoint.requests()[1].tool_names(), ["t"]);
-    for name in ["\"bare\" is left out", "\"odd\" is left out"] {
-        assert_eq!(run.stderr.matches(name).count(), 1, "{run:#?}");
+    for page in [
+        json!({ "tools": tools }),
+        json!({ "tools": tools, "resultType": "complete", "_meta": {} }),
+    ] {
+        let server = Scripted::new(json!({ "tools/list": [page] }));
+        let endpoint = one_call("t", json!({}));
+        let run = talk(&endpoint, &["ask", "go", "--yes", "--config", &server.plain_config()], "");
+        assert_eq!(run.answer(), "Done.");
+        assert_eq!(endpoint.requests()[1].tool_names(), ["t"]);
+        for name in ["\"bare\" is left out", "\"odd\" is left out"] {
+            assert_eq!(run.stderr.matches(name).count(), 1, "{run:#?}");
+        }
     }
+}
+
+#[test]
+fn an_empty_list_may_be_null_and_a_cursor_a_number() {
+    let pages = [json!({ "tools": null, "nextCursor": 2 }), json!({ "tools": [tool("t")] })];
+    let server = Scripted::new(json!({ "tools/list": pages }));
+    assert_eq!(run(&["call", "t", "--config", &server.plain_config()]).answer(), "ok");
+    assert_eq!(server.received("tools/list")[1]["cursor"], "2");
 }
 
 #[test]

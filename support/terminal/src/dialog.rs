@@ -36,7 +36,7 @@ impl Dialog {
             self.show(show::PLAIN, &format!("| {line}"));
         }
         if output::secrets::redact(text) != text {
-            self.tell(show::YELLOW, "This holds one of your keys, shown here as [hidden].");
+            self.tell(show::YELLOW, "This holds one of your keys or private URLs. It is hidden here, but would be sent.");
         }
     }
 
