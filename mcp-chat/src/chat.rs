@@ -127,8 +127,10 @@ impl<'a> Chat<'a> {
         };
         let mut toolbox = Toolbox::new(self.servers, &written);
         let answer = conversation.ask(question, &mut toolbox, on_event).await;
-        if let Some(report) = report {
-            report.finish(&answer);
+        match (report, &answer) {
+            (Some(report), _) => report.finish(&answer),
+            (None, Ok(answer)) => llm::print_answer(answer),
+            (None, Err(_)) => {}
         }
         answer.map(|_| self.conversation = conversation)
     }

@@ -2,6 +2,7 @@ use serde_json::json;
 use testkit::{Endpoint, Reply};
 
 use crate::harness::*;
+use crate::scripted::*;
 
 pub fn talk(endpoint: &Endpoint, args: &[&str], input: &str) -> Run {
     let run = Run::of(endpoint.configure(&mut mcp_chat(args)), input);
@@ -152,4 +153,33 @@ fn sampling_ends_with_the_call_that_asked_for_it() {
     });
     let run = talk(&endpoint, &["ask", "go", "--yes", "--wire", "--server", &awkward()], "");
     assert!(run.stderr.contains("takes questions only during a request"), "{run:#?}");
+}
+
+#[test]
+fn prompt_mode_runs_a_call_and_prints_only_the_answer() {
+    let call = r#"{"tool": "add", "arguments": {"a": 15, "b": 8}}"#;
+    let endpoint = Endpoint::start([Reply::text(call), Reply::text(r#"{"sum": 23}"#)]);
+    let args = ["ask", "go", "--tool-mode", "prompt", "--trust", &calculator()];
+    assert_eq!(talk(&endpoint, &args, "").answer(), r#"{"sum": 23}"#);
+    assert!(endpoint.requests()[1].texts("user")[1].contains("23"));
+}
+
+#[test]
+fn a_prompt_of_several_messages_goes_to_the_model_in_order() {
+    let message = |role, text| json!({ "role": role, "content": { "type": "text", "text": text } });
+    let messages = [message("user", "One"), message("assistant", "Yes?"), message("user", "Two")];
+    let mut info = initialize(None);
+    info["capabilities"] = json!({ "prompts": {} });
+    let server = Scripted::new(json!({
+        "initialize": [info],
+        "prompts/list": [{ "prompts": [{ "name": "p" }] }],
+        "prompts/get": [{ "messages": messages }],
+    }));
+    let endpoint = Endpoint::start([Reply::text("Ok.")]);
+    talk(&endpoint, &["chat", "--config", &server.plain_config()], "/prompt p\n").answer();
+    let request = &endpoint.requests()[0];
+    assert_eq!(
+        [request.texts("user"), request.texts("assistant")],
+        [vec!["One", "Two"], vec!["Yes?"]]
+    );
 }

@@ -12,8 +12,6 @@ pub fn is_terminal() -> bool {
     io::stdin().is_terminal()
 }
 
-pub use is_terminal as is_there;
-
 /// Blocks until a line is typed. Ctrl-C is `Interrupted`, and Ctrl-D is `Eof`.
 pub fn read_line(prompt: &str, draft: &str, history: &[String]) -> Result<String, ReadlineError> {
     // A new editor for each line, because one that is kept would also keep Ctrl-C to itself.

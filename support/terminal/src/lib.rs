@@ -3,7 +3,7 @@
 mod dialog;
 pub mod form;
 mod input;
-pub mod keyboard;
+mod keyboard;
 pub mod parse;
 mod visible;
 
