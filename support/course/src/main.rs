@@ -10,6 +10,7 @@ mod confine;
 mod dist;
 mod docs;
 mod exercise;
+mod feedback;
 mod grade;
 mod learn;
 mod libraries;

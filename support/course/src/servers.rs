@@ -10,7 +10,7 @@ use tokio::process::Command;
 use crate::check::Verdict;
 use crate::compile::Compiler;
 use crate::exercise::{self, Exercise, Kind};
-use crate::learn;
+use crate::feedback;
 use crate::process::{self, Process};
 use crate::workbook::Workbook;
 use crate::workspace::{LessonServer, Transport, WITHOUT_MODEL, build_lesson, shown};
@@ -58,7 +58,7 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
                 Ok(built) => programs.push_mut(built),
                 Err(messages) => {
                     let file = shown(&workbook.file(exercise));
-                    return Ok(learn::report(exercise, &file, Verdict::Broken(messages)));
+                    return Ok(feedback::report(exercise, &file, Verdict::Broken(messages)));
                 }
             };
             match exercise.about.kind {
