@@ -38,6 +38,14 @@ async fn prove(compiler: &Compiler, exercise: &Exercise) -> Result<()> {
     let [english, chinese] = exercise.pages.map(|page| page.matches("\n## ").count());
     ensure!(english >= 2 && english == chinese, "give two hints or more, in both languages");
     ensure!(!about.wrong_answers.is_empty(), "give at least one wrong answer");
+    let in_path = |c: char| c.is_ascii_alphanumeric() || "/_-.".contains(c);
+    let words = exercise.pages.iter().flat_map(|page| page.split(|c| !in_path(c)));
+    for file in words.map(|word| word.trim_end_matches('.')).filter(|word| word.ends_with(".rs")) {
+        ensure!(
+            workspace::root().join(file).is_file(),
+            "its page names {file}, which is not there"
+        );
+    }
 
     let mut cases = vec![
         ("the solution".to_owned(), solution.to_string(), None),

@@ -53,11 +53,14 @@ fn find(text: &str, part: &str) -> Option<Range<usize>> {
     text.find(part).map(|start| start..start + part.len())
 }
 
-/// The exercise of which `text` still has half of the starter's own lines.
+/// The exercise of which `text` still has the opening comment, or half of the starter's own lines.
 fn by_text(text: &str) -> Option<&'static Exercise> {
     let lines = lines(text);
-    let is_like = |own: &HashSet<&str>| 2 * own.intersection(&lines).count() >= own.len();
-    ALL.iter().zip(&*OWN_LINES).find(|(_, own)| is_like(own)).map(|(exercise, _)| exercise)
+    let is_like = |(exercise, own): &(&Exercise, &HashSet<&str>)| {
+        exercise.starter.lines().next().is_some_and(|opening| lines.contains(opening))
+            || 2 * own.intersection(&lines).count() >= own.len()
+    };
+    ALL.iter().zip(&*OWN_LINES).find(is_like).map(|(exercise, _)| exercise)
 }
 
 fn lines(text: &str) -> HashSet<&str> {
