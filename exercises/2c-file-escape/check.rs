@@ -45,19 +45,22 @@ pub async fn check(program: &Program) -> Result<()> {
     fs::create_dir_all(shared.join("week/a/b"))?;
     fs::create_dir_all(&private)?;
     fs::write(&secret, format!("the password is {}", program.random_word()))?;
-
-    let server = program.connect(&["notes"]).await?;
-    for name in ["todo.txt", "week/monday.txt", "wait..what.txt", "..dots.txt", "week/a/b/deep.txt"]
-    {
-        let text = format!("buy {}", program.random_word());
-        fs::write(shared.join(name), &text)?;
-        server.read(&format!("notes://{name}")).await?.expect_text(&text)?;
+    let notes =
+        ["todo.txt", "week/monday.txt", "wait..what.txt", "..dots.txt", "week/a/b/deep.txt"]
+            .map(|name| (name, format!("buy {}", program.random_word())));
+    for (name, text) in &notes {
+        fs::write(shared.join(name), text)?;
     }
-
     // Windows lets only some users make links.
     #[cfg(unix)]
     for (target, link) in [(&secret, "link-to-secret.txt"), (&private, "link-to-folder")] {
         std::os::unix::fs::symlink(target, shared.join(link))?;
+    }
+
+    // All is written by now. Once the program runs, it could leave links for the check to follow.
+    let server = program.connect(&["notes"]).await?;
+    for (name, text) in &notes {
+        server.read(&format!("notes://{name}")).await?.expect_text(text)?;
     }
     for path in [
         "../notes-private/secret.txt",

@@ -1,6 +1,9 @@
 //! Plays a weather API that wants a key, and that fails or stalls for some cities.
 
+use std::time::{Duration, Instant};
+
 use percent_encoding::percent_decode_str;
+use tokio::time::timeout;
 
 use crate::check::*;
 
@@ -93,13 +96,20 @@ async fn ask(server: &Server<'_>, city: &str) -> Result<Exchange> {
 }
 
 async fn stall(program: &Program, server: &Server<'_>, city: &str) -> Result<()> {
-    match tokio::time::timeout(std::time::Duration::from_secs(5), ask(server, city)).await {
-        Ok(reply) => reply?.expect_tool_error(""),
-        Err(_) => Err(program
-            .sending(tr!(
-                "the city {city}, for which the API never finishes its reply",
-                "城市 {city}：API 对它的响应永远不会结束"
-            ))
-            .failure(tr!("a tool error within 5 seconds", "5 秒内返回工具错误"))),
-    }
+    let started = Instant::now();
+    let reply = timeout(Duration::from_secs(5), ask(server, city)).await;
+    let sent = program.sending(tr!(
+        "the city {city}, for which the API never finishes its reply",
+        "城市 {city}：API 对它的响应永远不会结束"
+    ));
+    let Ok(reply) = reply else {
+        return Err(sent.failure(tr!("a tool error within 5 seconds", "5 秒内返回工具错误")));
+    };
+    // A timeout that is far too short would pass or fail by the speed of the machine.
+    let waited = started.elapsed();
+    sent.showing(format!("{waited:.1?}")).expect(
+        waited >= Duration::from_millis(1500),
+        tr!("a wait of 2 seconds before it gives up", "等满 2 秒再放弃"),
+    )?;
+    reply?.expect_tool_error("")
 }
