@@ -41,16 +41,18 @@ pub fn named_in(name: &str) -> Option<&'static Exercise> {
     find_name(name).map(|(exercise, _)| exercise)
 }
 
+/// The last one, because a platform puts the name of the assignment before that of the file.
 fn find_name(name: &str) -> Option<(&'static Exercise, Range<usize>)> {
     let name = name.to_ascii_lowercase();
-    ALL.iter().find_map(|exercise| {
+    let found = ALL.iter().filter_map(|exercise| {
         let spellings = ["-", "_", " ", ""].map(|between| exercise.name.replace('-', between));
         spellings.iter().find_map(|it| Some((exercise, find(&name, it)?)))
-    })
+    });
+    found.max_by_key(|(_, range)| range.start)
 }
 
 fn find(text: &str, part: &str) -> Option<Range<usize>> {
-    text.find(part).map(|start| start..start + part.len())
+    text.rfind(part).map(|start| start..start + part.len())
 }
 
 /// The exercise of which `text` still has the opening comment, or half of the starter's own lines.

@@ -92,9 +92,17 @@ fn files_side_by_side_are_told_apart_by_their_names() {
         ("20230004_李四_tool-error.rs", WRONG),
         ("20230005_王五_two_tools (1).rs", WRONG),
         ("two-tools-j.doe.rs", RIGHT),
+        ("two-tools_kim_tool-error.rs", RIGHT),
+        ("two-tools_kim_two-tools.rs", WRONG),
         ("赵六.rs", RIGHT),
     ];
-    let rows = ["20230004_李四 pass", "20230005_王五 fail", "j.doe pass", "赵六 pass"];
+    let rows = [
+        "20230004_李四 pass",
+        "20230005_王五 fail",
+        "j.doe pass",
+        "two-tools_kim fail",
+        "赵六 pass",
+    ];
     expect(&files, &rows);
     expect(&[("作业1.zip", &zip(&files))], &rows);
 }
