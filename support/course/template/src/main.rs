@@ -1,25 +1,45 @@
-//! The command line: the server alone, or one question for a model that can use it.
+//! The command line: the server alone, or a model that uses it.
 
-mod client;
-mod model;
-mod server;
+use anyhow::Result;
+use clap::{Parser, Subcommand};
 
-use std::time::Duration;
+use my_server::{client, serve};
 
-use anyhow::{Context, Result, bail};
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server alone, on stdin and stdout or over HTTP
+    Server {
+        /// Serve streamable HTTP to this machine. If MCP_TOKEN is set, clients must send it
+        #[arg(long)]
+        http: bool,
+        /// The port for --http; 0 picks a free one
+        #[arg(long, default_value_t = 8000, requires = "http")]
+        port: u16,
+    },
+    /// Ask a model one question, which it may use the tools for
+    Ask {
+        #[arg(required = true)]
+        question: Vec<String>,
+        #[command(flatten)]
+        options: client::Options,
+    },
+    /// Ask one question after another, until `quit`
+    Chat(client::Options),
+}
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let args: Vec<String> = std::env::args().skip(1).collect();
-    match args.as_slice() {
-        [command] if command == "server" => server::serve().await,
-        [command, words @ ..] if command == "ask" && !words.is_empty() => {
-            // Neither rmcp nor async-openai ever gives up waiting.
-            let question = words.join(" ");
-            let answer = tokio::time::timeout(Duration::from_secs(300), client::ask(&question));
-            println!("{}", answer.await.context("no answer in five minutes")??);
-            Ok(())
-        }
-        _ => bail!("usage: my-server server, or my-server ask QUESTION"),
+    match Cli::parse().command {
+        Command::Server { http: false, .. } => serve::stdio().await,
+        Command::Server { http: true, port } => serve::http(port).await,
+        Command::Ask { question, options } => client::ask(&question.join(" "), options).await,
+        Command::Chat(options) => client::chat(options).await,
     }
 }

@@ -5,15 +5,16 @@ use rmcp::transport::TokioChildProcess;
 use rmcp::{ServiceExt, object};
 
 #[tokio::test]
-async fn counts_the_words_in_a_text() -> anyhow::Result<()> {
+async fn a_tool_answers_over_stdio() -> anyhow::Result<()> {
     let mut server = tokio::process::Command::new(env!("CARGO_BIN_EXE_my-server"));
     server.arg("server");
     let client = ().serve(TokioChildProcess::new(server)?).await?;
 
-    let arguments = object!({ "text": "to be or  not to be" });
-    let request = CallToolRequestParams::new("count_words").with_arguments(arguments);
+    let arguments = object!({ "text": "Ada" });
+    let request = CallToolRequestParams::new("hello").with_arguments(arguments);
     let result = client.call_tool(request).await?;
-    assert_eq!(result.content[0].as_text().map(|block| block.text.as_str()), Some("6"));
+    let text = result.content[0].as_text().map(|block| block.text.as_str());
+    assert_eq!(text, Some("Hello, Ada!"));
 
     client.cancel().await?;
     Ok(())

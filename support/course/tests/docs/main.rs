@@ -35,7 +35,7 @@ fn programs() -> &'static Path {
 
 fn course(subcommand: &str) -> Command {
     let mut command = Command::new(COURSE);
-    command.arg(subcommand);
+    command.arg(subcommand).env("COURSE_LANG", "en");
     command
 }
 
