@@ -8,6 +8,6 @@ use crate::server::HelloWorld;
 pub const NEEDS_SESSIONS: bool = false;
 
 /// Runs once. The function that it gives runs for each client or request, so keep that cheap.
-pub fn server_factory() -> Result<impl Fn() -> HelloWorld + Send + Sync> {
+pub fn server_factory() -> Result<impl Fn() -> HelloWorld + Clone + Send + Sync> {
     Ok(|| HelloWorld)
 }

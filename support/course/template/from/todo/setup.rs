@@ -12,7 +12,7 @@ use crate::{database, server::Todos, store::Store};
 pub const NEEDS_SESSIONS: bool = true;
 
 /// Runs once. The function that it gives runs for each client or request, so keep that cheap.
-pub fn server_factory() -> Result<impl Fn() -> Todos + Send + Sync> {
+pub fn server_factory() -> Result<impl Fn() -> Todos + Clone + Send + Sync> {
     // Logs go to stderr, since stdout may carry the protocol.
     let own_logs = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
     tracing_subscriber::registry().with(fmt::layer().with_writer(io::stderr)).with(own_logs).init();
