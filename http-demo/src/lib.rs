@@ -5,6 +5,3 @@ pub mod demo;
 pub mod listen;
 pub mod router;
 pub mod server;
-
-mod old;
-pub use old::{HttpClient, HttpDemo, may_be_sse};

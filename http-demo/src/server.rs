@@ -96,5 +96,3 @@ impl ServerHandler for HttpDemo {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build()).with_server_info(me)
     }
 }
-
-pub use crate::old::app;

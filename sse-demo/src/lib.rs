@@ -3,6 +3,3 @@
 pub mod client;
 pub mod server;
 pub mod transport;
-
-mod old;
-pub use old::SseClient;

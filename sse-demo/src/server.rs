@@ -25,12 +25,3 @@ pub async fn serve(listener: TcpListener, token: Option<Token>) -> Result<()> {
 }
 
 const WRONG_PATH: &str = "This is sse-demo. Its stream is at /sse, for `sse-demo client`.";
-
-pub fn app(token: Option<Token>) -> Option<Token> {
-    token
-}
-
-pub async fn listen(port: u16) -> Result<(reqwest::Url, TcpListener)> {
-    let listener = net::listen("127.0.0.1", port).await?;
-    Ok((format!("http://{}/sse", listener.local_addr()?).parse()?, listener))
-}

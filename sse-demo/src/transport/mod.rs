@@ -11,7 +11,7 @@
 //! ```
 
 mod client;
-pub(crate) mod events;
+mod events;
 mod origin;
 mod server;
 mod sessions;

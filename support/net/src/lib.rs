@@ -15,7 +15,5 @@ pub use body::{MAX_BODY_BYTES, MAX_DEPTH, MAX_VALUES};
 pub use connections::{STALL_TIMEOUT, with_limits};
 pub use token::Token;
 
-mod failure;
 mod old;
-pub use failure::{Cause, Failure};
 pub use old::*;
