@@ -122,3 +122,17 @@ fn a_question_that_fails_reports_the_calls_that_ran_and_no_others() {
         assert!(report["error"].as_str().unwrap().contains(why));
     }
 }
+
+#[test]
+fn a_question_that_is_not_utf8_is_refused_rather_than_garbled() {
+    let (server, endpoint) = (Scripted::new(json!({})), Endpoint::start([]));
+    let beijing_in_gbk = b"\xb1\xb1\xbe\xa9\n";
+    std::fs::write(server.file("question"), beijing_in_gbk).unwrap();
+    let mut chat = mcp_chat(&["chat", "--config", &server.plain_config()]);
+    chat.stdin(std::fs::File::open(server.file("question")).unwrap());
+    let output = endpoint.configure(&mut chat).output().unwrap();
+    assert!(
+        !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("not UTF-8")
+    );
+    assert!(endpoint.requests().is_empty());
+}

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use common::show;
 use rustyline::error::ReadlineError;
 
@@ -80,5 +80,7 @@ fn piped() -> Result<Option<String>> {
         length as u64 <= MAX_LINE_BYTES,
         "a line of input is over 1 MiB: ask something shorter"
     );
-    Ok((length > 0).then(|| String::from_utf8_lossy(&line).into_owned()))
+    let line =
+        String::from_utf8(line).ok().context("a line of input is not UTF-8: save it as UTF-8")?;
+    Ok((length > 0).then_some(line))
 }
