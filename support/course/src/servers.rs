@@ -1,5 +1,6 @@
 //! `cargo course chat`: starts the servers of lessons and exercises, and a chat with them.
 
+use std::env;
 use std::path::Path;
 use std::time::Duration;
 
@@ -86,6 +87,9 @@ pub async fn chat(Chat { no_default_features, words }: Chat) -> Result<bool> {
         // The tools of `todo` change the learner's real list, so each call needs approval.
         let keeps_data = lesson.is_some_and(|lesson| lesson.name == "todo");
         arguments.extend([if keeps_data { "--server" } else { "--trust" }.to_owned(), address]);
+        if keeps_data && env::var_os("TODO_DB").is_some() {
+            arguments.extend(["--env", "TODO_DB"].map(String::from));
+        }
     }
 
     let mut command = Command::new(build_lesson("mcp-chat", features).await?);

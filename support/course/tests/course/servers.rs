@@ -106,6 +106,9 @@ fn try_chat(desk: &Desk, words: &[&str], call: Reply, succeeds: bool) -> (Endpoi
     let question = desk.0.path().join("question");
     write(&question, "Go on.\n");
     let mut command = desk.command(&[&["chat", "--no-default-features"], words].concat());
+    command.env("TODO_DB", desk.0.path().join("todos.db"));
+    // Without this, a mistake in passing TODO_DB on would reach the real data folder.
+    command.env("XDG_DATA_HOME", desk.0.path());
     command.stdin(std::fs::File::open(question).unwrap());
     let (_, stderr) = run(model.configure(&mut command), succeeds);
     (model, stderr)
@@ -154,4 +157,14 @@ fn a_server_that_is_not_the_courses_own_needs_approval() {
     has(&stderr, "pass --yes");
     let fed_back = ["--config", file.to_str().unwrap(), "--yes"];
     assert_eq!(chat(&desk, &fed_back, "plus_tool", numbers).0, "23");
+}
+
+#[test]
+#[ignore = "builds mcp-chat"]
+fn a_chat_changes_the_to_do_list_only_with_approval() {
+    let (desk, milk) = (Desk::new(), json!({ "title": "milk" }));
+    let (_, stderr) = try_chat(&desk, &["todo"], Reply::call("add_todo", milk.clone()), false);
+    has(&stderr, "pass --yes");
+    has(&chat(&desk, &["todo", "--yes"], "add_todo", milk).0, r#""id":1"#);
+    assert!(desk.0.path().join("todos.db").exists());
 }
