@@ -109,10 +109,19 @@ impl Runs {
         let output = fs::read_to_string(folder.path().join("log"))?;
         ensure!(status.success(), "`{typed}` failed:\n{}", picture::without_colour(&output));
 
-        let lines: Vec<_> = output.lines().filter(|line| !line.contains(DIAGRAM_FILE)).collect();
+        let lines: Vec<_> = output.lines().filter_map(without_diagram_note).collect();
         let diagram = fs::read_to_string(folder.path().join(DIAGRAM_FILE)).unwrap_or_default();
         Ok(Run { typed, output: steady(&lines.join("\n"), name), diagram })
     }
+}
+
+/// The note that names our diagram's file starts with a colour. It shares its line with a result
+/// that does not end in a line break.
+fn without_diagram_note(line: &str) -> Option<&str> {
+    if !line.contains(DIAGRAM_FILE) {
+        return Some(line);
+    }
+    line.split_once('\x1b').map(|(result, _)| result).filter(|result| !result.is_empty())
 }
 
 /// Replaces what differs from run to run, or from system to system.
