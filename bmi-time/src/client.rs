@@ -70,7 +70,8 @@ impl Host {
 
 async fn connect(server: Option<&str>, options: &ClientOptions) -> Result<Client> {
     let preferred_versions = vec![ProtocolVersion::LATEST];
-    let current = ClientLifecycleMode::Auto { preferred_versions, legacy_version: None };
+    let legacy_version = Some(ProtocolVersion::LATEST_WITH_INITIALIZE);
+    let current = ClientLifecycleMode::Auto { preferred_versions, legacy_version };
     let Some(target) = server else {
         let own = [env::current_exe()?.display().to_string(), "server".to_owned()];
         return start_server(&own, current, options).await;

@@ -22,7 +22,8 @@ pub async fn connect(root: Option<&str>, options: &ClientOptions) -> Result<Clie
     let me = Implementation::new("calculator-client", env!("CARGO_PKG_VERSION"));
     let me = ClientConfig::new(ClientCapabilities::default(), me);
     let preferred_versions = vec![ProtocolVersion::LATEST];
-    let lifecycle = ClientLifecycleMode::Auto { preferred_versions, legacy_version: None };
+    let legacy_version = Some(ProtocolVersion::LATEST_WITH_INITIALIZE);
+    let lifecycle = ClientLifecycleMode::Auto { preferred_versions, legacy_version };
     let (me, lifecycle) = options.pin_protocol(me, lifecycle);
     Ok(me.serve_with_lifecycle(transport, lifecycle).await?)
 }

@@ -31,11 +31,12 @@ pub fn command_line(target: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
-/// Replaces a leading `~/`, which a shell leaves alone inside quotes.
+/// Replaces `~`, or a leading `~/`, which a shell leaves alone inside quotes.
 pub fn expand_home(word: String) -> String {
-    let rest = word.strip_prefix('~').and_then(|rest| rest.strip_prefix(std::path::is_separator));
+    let rest = word.strip_prefix('~');
+    let rest = rest.filter(|rest| rest.is_empty() || rest.starts_with(std::path::is_separator));
     match rest.zip(std::env::home_dir()) {
-        Some((rest, home)) => home.join(rest).display().to_string(),
+        Some((rest, home)) => format!("{}{rest}", home.display()),
         None => word,
     }
 }

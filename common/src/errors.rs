@@ -1,6 +1,7 @@
 //! An error as one message for a person.
 
 use std::error::Error;
+use std::io;
 
 use output::translate;
 use rmcp::service::ClientInitializeError;
@@ -38,7 +39,7 @@ fn with_causes(error: &(dyn Error + 'static)) -> String {
 fn in_plain_words(error: &(dyn Error + 'static)) -> Option<String> {
     match error.downcast_ref() {
         Some(ServiceError::McpError(error)) => return Some(protocol_error(error)),
-        Some(ServiceError::TransportSend(error)) => return Some(with_causes(&*error.error)),
+        Some(ServiceError::TransportSend(error)) => return Some(send_failure(&*error.error)),
         Some(ServiceError::TransportClosed) => {
             return Some(CLOSED.into());
         }
@@ -55,7 +56,7 @@ fn in_plain_words(error: &(dyn Error + 'static)) -> Option<String> {
     match error.downcast_ref()? {
         ClientInitializeError::JsonRpcError(error) => Some(protocol_error(error)),
         ClientInitializeError::ConnectionClosed(_) => Some(CLOSED.into()),
-        ClientInitializeError::TransportError { error, .. } => Some(with_causes(&*error.error)),
+        ClientInitializeError::TransportError { error, .. } => Some(send_failure(&*error.error)),
         ClientInitializeError::LegacyFallbackFailed { fallback, .. } => {
             Some(with_causes(&**fallback))
         }
@@ -68,6 +69,13 @@ fn in_plain_words(error: &(dyn Error + 'static)) -> Option<String> {
             Some(format!("the server speaks only MCP {versions}: try --protocol, or update it"))
         }
         _ => None,
+    }
+}
+
+fn send_failure(error: &(dyn Error + 'static)) -> String {
+    match error.downcast_ref().map(io::Error::kind) {
+        Some(io::ErrorKind::BrokenPipe) => CLOSED.into(),
+        _ => with_causes(error),
     }
 }
 

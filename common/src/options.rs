@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::model::{ClientConfig, ProtocolVersion};
 use rmcp::transport::Transport;
 use rmcp::{ClientLifecycleMode, RoleClient};
 
@@ -31,29 +31,6 @@ pub struct ClientOptions {
 }
 
 impl ClientOptions {
-    /// How a client called `name` introduces itself. Left alone, rmcp would say "rmcp".
-    pub fn identity(&self, name: &str) -> ClientConfig {
-        let me = Implementation::new(name, env!("CARGO_PKG_VERSION"));
-        let handshake = self.protocol.clone().filter(ProtocolVersion::has_initialize);
-        ClientConfig::new(ClientCapabilities::default(), me)
-            .with_protocol_version(handshake.unwrap_or(ProtocolVersion::LATEST_WITH_INITIALIZE))
-    }
-
-    /// How to open the conversation: the current protocol with a fall-back to the
-    /// `initialize` handshake, unless `--protocol` pins one of them.
-    pub fn lifecycle(&self) -> ClientLifecycleMode {
-        match &self.protocol {
-            None => ClientLifecycleMode::Auto {
-                preferred_versions: vec![ProtocolVersion::LATEST],
-                legacy_version: None,
-            },
-            Some(version) if version.has_initialize() => ClientLifecycleMode::Initialize,
-            Some(version) => {
-                ClientLifecycleMode::Discover { preferred_versions: vec![version.clone()] }
-            }
-        }
-    }
-
     /// `--protocol`: leaves both as they are, unless the flag names a version.
     pub fn pin_protocol(
         &self,
@@ -79,10 +56,6 @@ impl ClientOptions {
     ) -> impl Transport<RoleClient, Error = T::Error> + use<T> {
         let limit = self.timeout.map(|seconds| Duration::from_secs(seconds.into()));
         Timeout::new(wire::tap(name, transport), name, limit.unwrap_or(DEFAULT_TIMEOUT))
-    }
-
-    pub(crate) fn patience(&self) -> Option<Duration> {
-        self.timeout.map(|seconds| Duration::from_secs(seconds.into()))
     }
 }
 

@@ -8,10 +8,6 @@ use rmcp::model::{CallToolResult, JsonObject, ServerPeerInfo, Tool};
 
 use crate::text;
 
-pub fn print(text: &str) {
-    data(&clean(text));
-}
-
 /// Opens a lesson with its name and its idea.
 pub fn title(name: &str, idea: &str) {
     out(BOLD, name);

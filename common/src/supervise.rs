@@ -71,7 +71,6 @@ async fn exit_status(
         status = stop_signal() => status.context("cannot listen for Ctrl-C"),
         done = lesson => done.map(|()| 0),
     };
-    crate::child::stop_all().await;
     let _ = timeout(CLOSE_TIMEOUT, CONNECTIONS.closed()).await;
     let diagram = output::wire::finish();
     let status = outcome.or_else(|error| match error.downcast_ref() {

@@ -119,7 +119,8 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Timeout<T> {
             JsonRpcMessage::Error(error) => self.close_question(error.id.as_ref()),
         }
         let due = self.starting_since.unwrap_or_else(Instant::now) + self.limit;
-        let sending = timeout_at(due, self.inner.send(message));
+        // Boxed, because each wrapper doubles a future's size, and Windows has a small stack.
+        let sending = Box::pin(timeout_at(due, self.inner.send(message)));
         // If the send is stuck, `receive` reports it.
         async move { sending.await.unwrap_or(Ok(())) }
     }

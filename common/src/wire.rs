@@ -1,7 +1,6 @@
 //! `--wire` and `--diagram` for MCP: a transport wrapper that records each message.
 
 use output::wire::{Direction, is_recorded};
-pub use output::wire::{from_model, is_printed, to_model};
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;

@@ -36,7 +36,7 @@ pub async fn run(name: &str, a: f64, b: f64, options: &ClientOptions) -> Result<
     // The current protocol, or the older one if the server knows no other.
     let lifecycle = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::LATEST],
-        legacy_version: None,
+        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
     };
     // Optional: these two lines are the course's --protocol, --wire, --diagram and --timeout.
     let (me, lifecycle) = options.pin_protocol(me, lifecycle);

@@ -7,13 +7,13 @@ use serde::Deserialize;
 // A tool's arguments are a struct. It becomes the JSON Schema that clients see, and the
 // doc comments become the descriptions that a model reads.
 #[derive(Deserialize, schemars::JsonSchema)]
-pub struct Greeting {
+struct Greeting {
     /// Who to greet. Leave it out to greet the world.
     text: Option<String>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
-pub struct Numbers {
+struct Numbers {
     /// The first number.
     a: f64,
     /// The second number.
@@ -27,14 +27,14 @@ pub struct HelloWorld;
 impl HelloWorld {
     /// Say hello to someone, or to the world.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    pub fn hello(Parameters(Greeting { text }): Parameters<Greeting>) -> String {
+    fn hello(Parameters(Greeting { text }): Parameters<Greeting>) -> String {
         let who = text.filter(|text| !text.is_empty());
         format!("Hello, {}!", who.as_deref().unwrap_or("World"))
     }
 
     /// Add two numbers.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    pub fn plus_tool(Parameters(Numbers { a, b }): Parameters<Numbers>) -> Result<String, String> {
+    fn plus_tool(Parameters(Numbers { a, b }): Parameters<Numbers>) -> Result<String, String> {
         let sum = a + b;
         if !sum.is_finite() {
             return Err("the sum is too large for a floating-point number".to_owned());

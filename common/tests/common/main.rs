@@ -1,5 +1,4 @@
-//! What the lessons' own tests cannot reach: servers that misbehave, and odd text.
+//! What the lessons' own tests do not reach.
 
-#[cfg(unix)]
-mod children;
-mod text;
+mod command_line;
+mod timeout;
