@@ -14,6 +14,7 @@ from checks import (
     python_clients,
     python_servers,
     replicas,
+    sign_in,
     todo,
 )
 from harness import Check, Group
@@ -26,6 +27,7 @@ GROUPS: dict[str, Group] = {
     "replicas": replicas,
     "ask-back": ask_back,
     "mcp-chat": mcp_chat,
+    "sign-in": sign_in,
     "todo": todo,
     "lint": lint,
 }

@@ -5,7 +5,7 @@ use std::error::Error;
 use anyhow::{Context, Result, ensure};
 use common::{ClientOptions, describe, show};
 use rmcp::ServiceError;
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
 use terminal::Dialog;
 use transports::http::{Cause, Client, HttpError};
 
@@ -60,7 +60,8 @@ async fn try_signed_out(
     options: &ClientOptions,
 ) -> Result<()> {
     let me = Implementation::new("mcp-chat", env!("CARGO_PKG_VERSION"));
-    let me = ClientConfig::new(ClientCapabilities::default(), me);
+    let me = ClientConfig::new(ClientCapabilities::default(), me)
+        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
     let (me, _) = options.pin_protocol(me, rmcp::ClientLifecycleMode::Initialize);
     let client = Client { signed_out: true, ..client.clone() };
     let (connection, _) = super::over_http(name, remote, &client, me, options).await?;

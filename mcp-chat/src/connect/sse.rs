@@ -8,7 +8,7 @@ use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{StatusCode, Url};
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
-use rmcp::{ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient};
+use rmcp::{ClientHandler, ClientLifecycleMode, RoleClient};
 use sse_demo::transport::{SseClient, SseError};
 use transports::http::{Cause, Client, HttpError};
 
@@ -51,7 +51,7 @@ pub async fn connect<H: ClientHandler>(
 ) -> Result<Connection<H>> {
     // This transport is older than `server/discover`, and some of its servers crash on that.
     let (_, lifecycle) = options.pin_protocol(me.get_info(), ClientLifecycleMode::Initialize);
-    Ok(me.serve_with_lifecycle(transports::guard(name, stream, options), lifecycle).await?)
+    transports::open(me, transports::guard(name, stream, options), lifecycle).await
 }
 
 impl Transport<RoleClient> for EventStream {
@@ -61,7 +61,7 @@ impl Transport<RoleClient> for EventStream {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), HttpError>> + Send + 'static {
-        let (url, sending) = (self.url.clone(), self.inner.send(message));
+        let (url, sending) = (self.url.clone(), Box::pin(self.inner.send(message)));
         async move { sending.await.map_err(|error| failure(&url, error)) }
     }
 

@@ -53,7 +53,10 @@ fn a_url_is_named_by_its_origin_even_if_the_server_repeats_the_rest() {
         let error = json!({ "code": -32000, "message": format!("no route {uri}") });
         (StatusCode::NOT_FOUND, Json(json!({ "jsonrpc": "2.0", "id": null, "error": error })))
     };
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    // It holds a port, and does not listen on it.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let closed = socket.local_addr().unwrap();
     for (origin, why) in [
         (serve(|_| Router::new().fallback(in_text)), "answered 404"),
         (serve(|_| Router::new().fallback(in_json)), "404"),

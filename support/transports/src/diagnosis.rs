@@ -77,7 +77,8 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Diagnosed<T> {
         if let JsonRpcMessage::Request(request) = &message {
             self.pending.push(request.id.clone());
         }
-        let sending = (!self.ended).then(|| self.inner.send(message));
+        // Boxed, or the future would double in size with each wrapper and fill the stack.
+        let sending = (!self.ended).then(|| Box::pin(self.inner.send(message)));
         // After the end, `receive` fails the request.
         async move {
             match sending {

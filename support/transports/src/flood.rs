@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rmcp::RoleClient;
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use tokio_util::sync::CancellationToken;
 
 use crate::diagnosis::Diagnosis;
 
-/// A server's messages in a row, with no request of ours and no [`PAUSE`] between them.
-const MOST_IN_A_ROW: usize = 100_000;
-const PAUSE: Duration = Duration::from_secs(1);
+/// A flood is more than this many messages in each second, for [`LONGEST_FLOOD`] with no break.
+const MOST_PER_SECOND: usize = 1_000;
+const LONGEST_FLOOD: Duration = Duration::from_secs(5);
 /// Our messages that the server has not taken yet.
 const MOST_UNREAD: usize = 1_000;
 
@@ -21,8 +21,10 @@ pub struct FloodLimit<T> {
     inner: T,
     server: String,
     diagnosis: Diagnosis,
-    in_a_row: usize,
-    last_received: Instant,
+    /// When the current second began, and the messages received in it.
+    second: (Instant, usize),
+    /// The end of the last second that was no flood.
+    last_calm: Instant,
     /// Each unfinished send holds a clone, so the count of clones is the count of those.
     flooded: Arc<CancellationToken>,
 }
@@ -33,10 +35,23 @@ impl<T> FloodLimit<T> {
             inner,
             server: server.to_owned(),
             diagnosis,
-            in_a_row: 0,
-            last_received: Instant::now(),
+            second: (Instant::now(), 0),
+            last_calm: Instant::now(),
             flooded: Arc::default(),
         }
+    }
+
+    /// Counts one more message, and says whether the server has passed a limit.
+    fn is_too_much(&mut self) -> bool {
+        let (began, count) = self.second;
+        self.second.1 += 1;
+        if began.elapsed() >= Duration::from_secs(1) {
+            self.second = (Instant::now(), 0);
+            if count as f64 / began.elapsed().as_secs_f64() <= MOST_PER_SECOND as f64 {
+                self.last_calm = Instant::now();
+            }
+        }
+        self.last_calm.elapsed() > LONGEST_FLOOD || Arc::strong_count(&self.flooded) > MOST_UNREAD
     }
 }
 
@@ -47,10 +62,7 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for FloodLimit<T> {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
-        if matches!(message, JsonRpcMessage::Request(_)) {
-            self.in_a_row = 0;
-        }
-        let (sending, flooded) = (self.inner.send(message), self.flooded.clone());
+        let (sending, flooded) = (Box::pin(self.inner.send(message)), self.flooded.clone());
         async move { flooded.run_until_cancelled(sending).await.unwrap_or(Ok(())) }
     }
 
@@ -58,11 +70,7 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for FloodLimit<T> {
         // Lets the tasks for earlier messages finish, so that they do not pile up.
         tokio::task::coop::consume_budget().await;
         let message = self.inner.receive().await?;
-        let paused = self.last_received.elapsed() >= PAUSE;
-        self.in_a_row = if paused { 0 } else { self.in_a_row + 1 };
-        self.last_received = Instant::now();
-
-        if self.in_a_row > MOST_IN_A_ROW || Arc::strong_count(&self.flooded) > MOST_UNREAD {
+        if self.is_too_much() {
             let server = &self.server;
             self.diagnosis.findings().cause = Some(format!(
                 "the server `{server}` sends messages without end, so it was cut off"
@@ -74,6 +82,10 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for FloodLimit<T> {
     }
 
     async fn close(&mut self) -> Result<(), T::Error> {
-        self.inner.close().await
+        match self.flooded.is_cancelled() {
+            // Such a server gets no time to finish. Dropping the transport stops it.
+            true => Ok(()),
+            false => self.inner.close().await,
+        }
     }
 }

@@ -10,9 +10,9 @@ pub mod stdio;
 use std::time::Duration;
 
 use common::ClientOptions;
-use rmcp::RoleClient;
-use rmcp::service::ClientInitializeError;
+use rmcp::service::{ClientInitializeError, RunningService};
 use rmcp::transport::Transport;
+use rmcp::{ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient};
 
 pub use decode::{decode, unreadable_event};
 use diagnosis::{Diagnosed, Diagnosis};
@@ -38,6 +38,15 @@ fn guard_with<T: Transport<RoleClient> + 'static>(
 ) -> impl Transport<RoleClient, Error = T::Error> + use<T> {
     let limited = FloodLimit::new(name, options.watch(name, transport), diagnosis.clone());
     Diagnosed::new(name, limited, diagnosis)
+}
+
+/// rmcp's `serve_with_lifecycle`, with its large future kept off the stack. Windows has 1 MiB.
+pub async fn open<H: ClientHandler>(
+    me: H,
+    transport: impl Transport<RoleClient> + 'static,
+    lifecycle: ClientLifecycleMode,
+) -> anyhow::Result<RunningService<RoleClient, H>> {
+    Ok(Box::pin(me.serve_with_lifecycle(transport, lifecycle)).await?)
 }
 
 /// Whether the server's first answer made no sense, as when it does not know the question.

@@ -4,7 +4,6 @@ mod client;
 mod error;
 mod events;
 
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,11 +17,13 @@ use rmcp::transport::streamable_http_client::{
     StreamableHttpClientTransportConfig, StreamableHttpError,
 };
 use rmcp::transport::{StreamableHttpClientTransport, Transport};
-use rmcp::{ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient};
+use rmcp::{ClientHandler, ClientLifecycleMode, RoleClient};
 use tokio::time::timeout;
 
 pub use client::Client;
 pub use error::{Cause, HttpError};
+
+const TIME_TO_CLOSE: Duration = Duration::from_secs(3);
 
 pub async fn connect<H: ClientHandler + Clone>(
     name: &str,
@@ -33,13 +34,13 @@ pub async fn connect<H: ClientHandler + Clone>(
 ) -> anyhow::Result<RunningService<RoleClient, H>> {
     let open = async |lifecycle| {
         let transport = crate::guard(name, HttpTransport::new(client), options);
-        anyhow::Ok(me.clone().serve_with_lifecycle(transport, lifecycle).await?)
+        crate::open(me.clone(), transport, lifecycle).await
     };
     if !matches!(lifecycle, ClientLifecycleMode::Auto { .. }) {
         return open(lifecycle).await;
     }
-    let mut current = pin!(open(lifecycle));
-    let older = pin!(open(ClientLifecycleMode::Initialize));
+    let mut current = Box::pin(open(lifecycle));
+    let older = Box::pin(open(ClientLifecycleMode::Initialize));
     match timeout(crate::DISCOVER_TIMEOUT, &mut current).await {
         Ok(Err(error)) if error.downcast_ref().is_some_and(may_be_older) => older.await,
         Ok(outcome) => outcome,
@@ -101,7 +102,7 @@ impl Transport<RoleClient> for HttpTransport {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), HttpError>> + Send + 'static {
-        let (url, sending) = (self.url.clone(), self.inner.send(message));
+        let (url, sending) = (self.url.clone(), Box::pin(self.inner.send(message)));
         async move { sending.await.map_err(|error| unpack(&url, error)) }
     }
 
@@ -110,7 +111,9 @@ impl Transport<RoleClient> for HttpTransport {
     }
 
     async fn close(&mut self) -> Result<(), HttpError> {
-        self.inner.close().await.map_err(|error| unpack(&self.url, error))
+        // rmcp never finishes closing while the server's unread messages fill its queue.
+        let closed = timeout(TIME_TO_CLOSE, self.inner.close()).await.unwrap_or(Ok(()));
+        closed.map_err(|error| unpack(&self.url, error))
     }
 }
 

@@ -13,10 +13,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use common::ClientOptions;
 use rmcp::service::RunningService;
-use rmcp::{ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient};
+use rmcp::{ClientHandler, ClientLifecycleMode, RoleClient};
 use tokio::sync::Mutex;
 
 use crate::diagnosis::Diagnosis;
+use crate::{is_nonsense, open};
 pub use command::ServerCommand;
 use opening::Opening;
 use process::Process;
@@ -36,29 +37,29 @@ pub async fn connect<H: ClientHandler + Clone>(
     let diagnosis = Diagnosis::default();
     let transport = start(diagnosis.clone())?;
     let ClientLifecycleMode::Auto { preferred_versions, .. } = lifecycle.clone() else {
-        return Ok(me.serve_with_lifecycle(transport, lifecycle).await?);
+        return open(me, transport, lifecycle).await;
     };
 
     let (transport, answered_late) =
         (Arc::new(Mutex::new(transport)), Arc::<AtomicBool>::default());
     let opening = Opening::new(transport.clone().lock_owned().await, Some(answered_late.clone()));
-    let error = match me.clone().serve_with_lifecycle(opening, lifecycle).await {
+    let error = match open(me.clone(), opening, lifecycle).await {
         Ok(connection) => return Ok(connection),
         Err(error) => error,
     };
     let hung_up = diagnosis.findings().hung_up;
-    if hung_up || crate::is_nonsense(&error) {
+    if hung_up || error.downcast_ref().is_some_and(is_nonsense) {
         // `server/discover` kills Python's `mcp` before 1.9.4, and confuses some servers that
         // were written by hand.
         drop(transport);
         let transport = start(Diagnosis::default())?;
-        Ok(me.serve_with_lifecycle(transport, ClientLifecycleMode::Initialize).await?)
+        open(me, transport, ClientLifecycleMode::Initialize).await
     } else if answered_late.load(Ordering::Relaxed) {
         // A current server that was slow to start, and has refused `initialize`.
         let opening = Opening::new(transport.lock_owned().await, None);
         let discover = ClientLifecycleMode::Discover { preferred_versions };
-        Ok(me.serve_with_lifecycle(opening, discover).await?)
+        open(me, opening, discover).await
     } else {
-        Err(error.into())
+        Err(error)
     }
 }

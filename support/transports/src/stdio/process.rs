@@ -17,8 +17,8 @@ use tokio::time::timeout;
 
 use super::ServerCommand;
 use super::lines::{Line, Lines};
-use crate::diagnosis::Diagnosis;
 use super::withheld::Withheld;
+use crate::diagnosis::Diagnosis;
 
 /// How long a child has to leave after its stdin closes, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
@@ -119,7 +119,7 @@ impl Transport<RoleClient> for Process {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let sending = self.stdin.send(message);
+        let sending = Box::pin(self.stdin.send(message));
         async move {
             match sending.await {
                 // The child is gone. `receive` will find out how, which says more.
