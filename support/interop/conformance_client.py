@@ -49,7 +49,10 @@ class User:
         """A form needs a terminal. This presses Enter at each of its questions."""
         keyboard, terminal = os.openpty()
         env = self.env | {"TERM": "dumb"}
-        with subprocess.Popen(command, env=env, stdin=terminal, stdout=terminal) as child:
+        # In a session of its own, it cannot reach the terminal of whoever runs the checks.
+        with subprocess.Popen(
+            command, env=env, stdin=terminal, stdout=terminal, start_new_session=True
+        ) as child:
             while child.poll() is None:
                 os.write(keyboard, b"\n")
                 time.sleep(0.1)
@@ -62,6 +65,8 @@ def calls(tools: list[dict[str, Any]], context: dict[str, Any]) -> list[tuple[st
     """The calls that the scenario names, or else one for each tool."""
     if "toolCalls" in context:
         return [(call["name"], call["arguments"]) for call in context["toolCalls"]]
+    if SCENARIO == "json-schema-ref-no-deref":
+        return []  # Its server only lists.
     if SCENARIO == "json-schema-2020-12-preservation":
         original, echo = tools
         return [(echo["name"], {"schema": original["inputSchema"]})]

@@ -123,10 +123,10 @@ fn a_server_that_talks_without_end_is_cut_off() {
     for message in [ping, progress] {
         let endless = std::iter::repeat(message.to_string().into_bytes());
         let events = endless.clone().map(|message| event(&message));
-        for url in [
-            http_server("tools/call", move |_, _| Some(event_stream(stream::iter(events.clone())))),
-            sse_server(move |_| endless.clone()),
-        ] {
+        let flood = move |_: &_, _: &_| Some(event_stream(stream::iter(events.clone())));
+        call(&http_server("initialize", flood.clone()))
+            .assert_fails_with("the first 1000 messages");
+        for url in [http_server("tools/call", flood), sse_server(move |_| endless.clone())] {
             run(&["call", "any", "--server", &url]).assert_fails_with("sends messages without end");
         }
     }

@@ -1,7 +1,7 @@
 //! Nothing is guessed to be a secret: what could hold one is not printed, and data is not changed.
 
 use axum::http::{StatusCode, Uri};
-use axum::{Json, Router};
+use axum::{Json, Router, routing::post};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -70,6 +70,19 @@ fn a_url_is_named_by_its_origin_even_if_the_server_repeats_the_rest() {
             assert_explained_without_secret(json!({ "url": url }), why);
         }
     }
+}
+
+#[test]
+fn a_sign_in_that_fails_keeps_the_url_private_too() {
+    let refuse = async || (StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer")]);
+    let app = Router::new().fallback(post(refuse).get(StatusCode::BAD_GATEWAY));
+    let url = format!("{}/s/{SECRET}/mcp?x={SECRET}", serve(|_| app));
+    let run =
+        Run::of(mcp_chat(&["login", "--wire", "--server", &url]).env("RUST_LOG", "trace"), "");
+    assert!(
+        !run.ok && run.stderr.contains(".well-known") && !run.stderr.contains(SECRET),
+        "{run:#?}"
+    );
 }
 
 #[test]

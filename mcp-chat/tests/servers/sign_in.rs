@@ -1,7 +1,7 @@
 //! OAuth, against a server that is strict about it: each refresh token works once.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
@@ -151,31 +151,28 @@ impl User {
         self.run(&["call", "any", "--server", url])
     }
 
-    /// Runs `login`, and visits the address that it prints as a browser would.
     fn login(&self, flag: &str, target: &str) -> Run {
-        let mut child = self.command(&["login", flag, target]).spawn().unwrap();
-        let (mut lines, mut stderr) = (BufReader::new(child.stderr.take().unwrap()), String::new());
-        while lines.read_line(&mut stderr).unwrap() > 0 {
-            if let Some(address) = stderr.lines().last().filter(|line| line.starts_with("http://"))
-            {
-                let address = Url::parse(address).unwrap();
-                let (_, callback) =
-                    address.query_pairs().find(|(key, _)| key == "redirect_uri").unwrap();
-                assert_eq!(
-                    visit(&format!("{callback}?code=stray&state=stray")),
-                    StatusCode::BAD_REQUEST
-                );
-                assert_eq!(visit(address.as_str()), StatusCode::OK);
-                break;
-            }
-        }
-        lines.read_to_string(&mut stderr).unwrap();
-        without_credentials(Run {
-            ok: child.wait().unwrap().success(),
-            stdout: String::new(),
-            stderr,
-        })
+        sign_in_when_asked(&mut self.command(&["login", flag, target]), |_| {})
     }
+}
+
+/// Runs `command`, and visits the address that it prints as a browser would.
+fn sign_in_when_asked(command: &mut Command, mut on_line: impl FnMut(&str)) -> Run {
+    let mut child = command.spawn().unwrap();
+    let mut stderr = String::new();
+    for line in BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap) {
+        on_line(&line);
+        if line.starts_with("http://") {
+            let address = Url::parse(&line).unwrap();
+            let (_, uri) = address.query_pairs().find(|(key, _)| key == "redirect_uri").unwrap();
+            assert_eq!(visit(&format!("{uri}?code=stray&state=stray")), StatusCode::BAD_REQUEST);
+            assert_eq!(visit(&line), StatusCode::OK);
+        }
+        stderr += &(line + "\n");
+    }
+    let output = child.wait_with_output().unwrap();
+    let stdout = String::from_utf8(output.stdout).unwrap();
+    without_credentials(Run { ok: output.status.success(), stdout, stderr })
 }
 
 fn visit(address: &str) -> StatusCode {
@@ -249,6 +246,25 @@ fn after_a_403_the_next_login_asks_for_the_missing_scope_too() {
     user.login("--server", &url).answer();
     assert_eq!(provider.lock().unwrap().scope, "read write");
     assert_eq!(user.call(&url).answer(), "done");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn at_a_terminal_a_401_and_then_a_403_each_offer_a_sign_in() {
+    let provider =
+        Arc::new(Mutex::new(Provider { scope_for_calls: "write", ..Provider::default() }));
+    let (user, pty) = (User::new(), nix::pty::openpty(None, None).unwrap());
+    let mut command = user.command(&["call", "any", "--server", &protected(&provider)]);
+    // With this TERM the answer is read from stdin, and not from the terminal of the tests.
+    command.stdin(pty.slave).env("TERM", "dumb");
+    let mut keyboard = std::fs::File::from(pty.master);
+    let run = sign_in_when_asked(&mut command, |line| {
+        if line.contains("wants you to sign in") {
+            std::io::Write::write_all(&mut keyboard, b"y\n").unwrap();
+        }
+    });
+    assert!(run.answer().ends_with("done"), "{run:#?}");
+    assert_eq!(provider.lock().unwrap().scope, "read write");
 }
 
 #[test]

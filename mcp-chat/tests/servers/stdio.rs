@@ -117,6 +117,7 @@ fn a_server_that_talks_without_end_is_cut_off() {
     for message in [ping, progress] {
         call(&format!("exec yes '{message}'")).assert_fails_with("sends messages without end");
     }
+    with_script(&format!("exec yes '{ping}'"), &["list"]).assert_fails_with("without end");
 }
 
 #[test]

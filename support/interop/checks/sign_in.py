@@ -11,12 +11,16 @@ from tempfile import TemporaryDirectory
 
 from conformance_client import BROWSER
 from harness import Check, CheckError, equal, expect, lesson, run, serving
-from install import HERE, NODE_MODULES, python
+from install import HERE, NODE_MODULES, ROOT, python
 
 PEERS = ["mcp-2.4", "npm"]
 LESSONS = ["mcp-chat"]
 
 CONFORMANCE = NODE_MODULES / ".bin/conformance"
+# They say that their diagram is from this run.
+PAGES_WITH_THE_DIAGRAM = [
+    ROOT / "docs" / language / "7-mcp-chat.md" for language in ("en", "zh-CN")
+]
 CLIENT = shlex.join([sys.executable, str(HERE / "conformance_client.py")])
 
 
@@ -36,16 +40,22 @@ def conformance(scenario: str, version: str) -> None:
 
 
 def python_sdk(transport: str, path: str) -> None:
-    command = [python("2.4"), HERE / "peers/oauth_server_2.py", transport]
-    with serving(command) as server, TemporaryDirectory() as home:
+    peer = [str(python("2.4")), str(HERE / "peers/oauth_server_2.py"), transport]
+    with serving(peer) as server, TemporaryDirectory() as home:
+        config, diagram = Path(home, "mcp.json"), Path(home, "diagram.md")
+        config.write_text(json.dumps({"mcpServers": {"notes": {"url": server.origin() + path}}}))
         settings = {"MCP_CHAT_HOME": home, "BROWSER": BROWSER}
 
         def chat(*words: str, fails: bool = False) -> str:
-            command = [lesson("mcp-chat"), *words, "--server", server.origin() + path]
+            command = [lesson("mcp-chat"), *words, "--config", str(config)]
             return run(command, fails=fails, settings=settings).strip()
 
         expect(chat("call", "whoami", fails=True), "401", "mcp-chat login")
-        chat("login")
+        chat("login", "--diagram", str(diagram))
+        if transport == "streamable-http":
+            drawn = diagram.read_text().partition("```mermaid")[2]
+            for page in PAGES_WITH_THE_DIAGRAM:
+                expect(page.read_text(), drawn)
         equal(chat("call", "whoami"), "token 1")
         # As if a day had passed.
         file = Path(home, "sign-ins.json")

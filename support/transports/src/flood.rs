@@ -4,8 +4,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::future::{Either, ready};
 use rmcp::RoleClient;
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use tokio_util::sync::CancellationToken;
 
@@ -62,8 +63,15 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for FloodLimit<T> {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        let is_reply = matches!(message, JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_));
         let (sending, flooded) = (Box::pin(self.inner.send(message)), self.flooded.clone());
-        async move { flooded.run_until_cancelled(sending).await.unwrap_or(Ok(())) }
+        let sending = async move { flooded.run_until_cancelled(sending).await.unwrap_or(Ok(())) };
+        if is_reply {
+            // While it connects, rmcp would wait here for a server that pings and does not read.
+            tokio::spawn(sending);
+            return Either::Left(ready(Ok(())));
+        }
+        Either::Right(sending)
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {

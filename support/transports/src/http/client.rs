@@ -9,7 +9,7 @@ use futures::stream::BoxStream;
 use net::client::is_echoed;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderName, HeaderValue, WWW_AUTHENTICATE};
 use reqwest::{RequestBuilder, Response, StatusCode, Url};
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId};
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_client::{
     SseError, StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse as Reply,
@@ -71,7 +71,8 @@ impl Client {
         let Some(sign_in) = &self.sign_in else { return Ok(response) };
         if response.status() == StatusCode::UNAUTHORIZED
             && !self.signed_out
-            && let Some(renewed) = sign_in.renew(token).await.map_err(|why| self.sign_in_failed(&why))?
+            && let Some(renewed) =
+                sign_in.renew(token).await.map_err(|why| self.sign_in_failed(&why))?
         {
             response = send(Some(renewed)).await?;
         }
@@ -80,9 +81,10 @@ impl Client {
         let challenge = header(&response, WWW_AUTHENTICATE.as_str());
         let needed = match (status, &challenge) {
             (StatusCode::UNAUTHORIZED, _) => true,
-            (StatusCode::FORBIDDEN, Some(challenge)) => {
-                sign_in.note_missing_scope(challenge).await.map_err(|why| self.sign_in_failed(&why))?
-            }
+            (StatusCode::FORBIDDEN, Some(challenge)) => sign_in
+                .note_missing_scope(challenge)
+                .await
+                .map_err(|why| self.sign_in_failed(&why))?,
             _ => false,
         };
         if needed {
@@ -175,11 +177,19 @@ impl StreamableHttpClient for Client {
         if response.status() == StatusCode::NOT_FOUND && session.is_some() {
             return Err(Error::SessionExpired);
         }
-        let id = match &message {
-            JsonRpcMessage::Request(request) => Some(request.id.clone()),
-            _ => None,
+        let JsonRpcMessage::Request(sent) = message else {
+            return Ok(self.reply(None, response).await?);
         };
-        Ok(self.reply(id, response).await?)
+        let opens = matches!(
+            sent.request,
+            ClientRequest::DiscoverRequest(_) | ClientRequest::InitializeRequest(_)
+        );
+        Ok(match self.reply(Some(sent.id.clone()), response).await? {
+            Reply::Sse(stream, session) if opens => {
+                Reply::Sse(events::limit_opening(stream, sent.id), session)
+            }
+            reply => reply,
+        })
     }
 
     async fn get_stream(

@@ -4,13 +4,15 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use futures::stream::BoxStream;
+use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, TryStreamExt};
 use rmcp::model::{RequestId, ServerJsonRpcMessage};
 use serde::de::IgnoredAny;
 use sse_stream::{Error, Sse, SseStream};
 
 use crate::decode::{self, LARGEST_MESSAGE, NOT_UTF8, too_large, unreadable};
+
+const MOST_EVENTS_TO_OPEN: usize = 1_000;
 
 type Events = BoxStream<'static, Result<Sse, Error>>;
 
@@ -34,6 +36,13 @@ pub fn read(response: reqwest::Response, id: RequestId) -> Events {
         };
         Ok(Sse::default().data(to_json(&unreadable(id.clone(), why))))
     }))
+}
+
+/// rmcp reads the stream of the first request itself, where the limit on floods cannot see it.
+pub fn limit_opening(events: Events, id: RequestId) -> Events {
+    let why = format!("it is not among the first {MOST_EVENTS_TO_OPEN} messages");
+    let failure = Sse::default().data(to_json(&unreadable(id, why)));
+    events.take(MOST_EVENTS_TO_OPEN).chain(stream::iter([Ok(failure)])).boxed()
 }
 
 pub fn mend(events: impl Stream<Item = Result<Sse, Error>> + Send + 'static) -> Events {
