@@ -59,7 +59,7 @@ fn a_url_is_named_by_its_origin_even_if_the_server_repeats_the_rest() {
     let closed = socket.local_addr().unwrap();
     for (origin, why) in [
         (serve(|_| Router::new().fallback(in_text)), "answered 404"),
-        (serve(|_| Router::new().fallback(in_json)), "404"),
+        (serve(|_| Router::new().fallback(in_json)), "protocol error -32000"),
         (format!("http://{closed}"), "nothing is listening"),
     ] {
         for url in [
@@ -75,7 +75,7 @@ fn a_url_is_named_by_its_origin_even_if_the_server_repeats_the_rest() {
 #[test]
 fn a_sign_in_that_fails_keeps_the_url_private_too() {
     let refuse = async || (StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer")]);
-    let app = Router::new().fallback(post(refuse).get(StatusCode::BAD_GATEWAY));
+    let app = Router::new().route("/s/{key}/mcp", post(refuse)).fallback(StatusCode::BAD_GATEWAY);
     let url = format!("{}/s/{SECRET}/mcp?x={SECRET}", serve(|_| app));
     let run =
         Run::of(mcp_chat(&["login", "--wire", "--server", &url]).env("RUST_LOG", "trace"), "");

@@ -46,6 +46,8 @@ pub struct SignIn {
 impl SignIn {
     pub fn new(name: &str, url: &Url, settings: OAuthSettings) -> Self {
         settings.client_secret.iter().for_each(|secret| output::secrets::hide(secret));
+        // Discovery builds other URLs around this path, and rmcp quotes them in errors and logs.
+        output::secrets::hide_as(url.path().trim_end_matches('/'), "/…");
         Self { name: name.to_owned(), url: url.clone(), settings }
     }
 
@@ -134,8 +136,6 @@ impl SignIn {
         // The authorization server is told this URL, and must not learn a key that is in it.
         let mut resource = Url::parse(&net::client::origin(&self.url))?;
         resource.set_path(self.url.path());
-        // Discovery builds other URLs around this path, and rmcp quotes them in errors and logs.
-        output::secrets::hide_as(self.url.path().trim_end_matches('/'), "/…");
         let http = Arc::new(http::OAuthHttp::new(&self.name, &self.url));
         let mut manager = AuthorizationManager::new_with_oauth_http_client(resource, http).await?;
         let store = InMemoryCredentialStore::new();
