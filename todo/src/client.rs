@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use common::{ClientOptions, show};
-use hello_world::client::call;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RunningService};
 use rmcp::transport::TokioChildProcess;
@@ -74,10 +73,17 @@ async fn connect(name: &str, db: &Path, options: &ClientOptions) -> Result<Clien
     Ok(Handler { me, updated: Notify::new() }.serve_with_lifecycle(transport, lifecycle).await?)
 }
 
+async fn call(client: &Client, tool: &'static str, arguments: JsonObject) -> Result<()> {
+    show::call(tool, &arguments);
+    let request = CallToolRequestParams::new(tool).with_arguments(arguments);
+    show::result(&client.call_tool(request).await?);
+    Ok(())
+}
+
 /// Subscribes to the open items, makes the `change`, and waits to be told of it.
 async fn subscribe_during(
     client: &Client,
-    change: impl Future<Output = Result<(), rmcp::ServiceError>>,
+    change: impl Future<Output = Result<()>>,
 ) -> Result<()> {
     let server = client.peer_info().context("the server did not introduce itself")?;
     #[expect(deprecated, reason = "`subscribe` is how the older protocol does it")]
