@@ -1,25 +1,36 @@
 // @ts-check
-// Lesson 1's `hello` on the TypeScript SDK: server.mjs [http PORT].
+// The lessons' `hello` and `add` on the TypeScript SDK: server.mjs [http PORT].
 
 import { McpServer, createMcpHandler } from "@modelcontextprotocol/server";
 import * as z from "zod";
 
-const about = {
+const overHttp = process.argv[2] === "http";
+const hello = {
   description: "Say hello to someone, or to the world.",
   inputSchema: z.object({ text: z.string().optional() }),
+};
+const add = {
+  description: "Add two numbers.",
+  inputSchema: z.object({ a: z.number(), b: z.number() }),
 };
 
 /** @returns {McpServer} */
 function create() {
   const server = new McpServer({ name: "typescript", version: "1.0.0" });
-  server.registerTool("hello", about, ({ text }) => ({
+  server.registerTool("hello", hello, ({ text }) => ({
     content: [{ type: "text", text: `Hello, ${text ?? "World"}!` }],
   }));
+  // Not over HTTP, where a stateless request builds its own server and would pay for it.
+  if (!overHttp) {
+    server.registerTool("add", add, ({ a, b }) => ({
+      content: [{ type: "text", text: `${a + b}` }],
+    }));
+  }
   return server;
 }
 
 // Each transport imports only what it needs, so that neither pays for the other's start.
-if (process.argv[2] === "http") {
+if (overHttp) {
   const { createServer } = await import("node:http");
   const node = await import("@modelcontextprotocol/node");
   const guards = [node.localhostHostValidation(), node.localhostOriginValidation()];

@@ -1,4 +1,4 @@
-"""Lesson 1's `hello` on Python `mcp` 1.x: server_1.py [sse PORT | http PORT]."""
+"""The lessons' `hello` and `add` on Python `mcp` 1.x: server_1.py [sse PORT | http PORT]."""
 
 import sys
 
@@ -12,6 +12,12 @@ mcp = FastMCP("python", log_level="CRITICAL", json_response=True)
 async def hello(text: str = "World") -> str:
     """Say hello to someone, or to the world."""
     return f"Hello, {text}!"
+
+
+@mcp.tool(structured_output=False)
+async def add(a: int, b: int) -> str:
+    """Add two numbers."""
+    return str(a + b)
 
 
 match sys.argv[1:]:

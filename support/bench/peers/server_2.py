@@ -1,4 +1,4 @@
-"""Lesson 1's `hello` on Python `mcp` 2.x: server_2.py [sse PORT | http PORT]."""
+"""The lessons' `hello` and `add` on Python `mcp` 2.x: server_2.py [sse PORT | http PORT]."""
 
 import sys
 
@@ -12,6 +12,12 @@ mcp = MCPServer("python", log_level="CRITICAL")
 async def hello(text: str = "World") -> str:
     """Say hello to someone, or to the world."""
     return f"Hello, {text}!"
+
+
+@mcp.tool(structured_output=False)
+async def add(a: int, b: int) -> str:
+    """Add two numbers."""
+    return str(a + b)
 
 
 match sys.argv[1:]:

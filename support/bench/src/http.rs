@@ -87,11 +87,12 @@ impl Client {
     pub async fn hello(&mut self, padding: &str) -> Result<()> {
         self.last_id += 1;
         let reply = self.request(&messages::hello(self.last_id, padding, self.meta)).await?;
-        ensure!(messages::check(&reply, padding)? == self.last_id, "the reply to another call");
+        let id = messages::check(&reply, |id| messages::greeting(id, padding))?;
+        ensure!(id == self.last_id, "the reply to another call");
         Ok(())
     }
 
-    async fn request(&mut self, message: &str) -> Result<String> {
+    pub async fn request(&mut self, message: &str) -> Result<String> {
         let body = self.post(message).await?;
         match &mut self.events {
             Some(events) => events.next_event().await,

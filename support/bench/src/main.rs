@@ -19,14 +19,11 @@ use report::{Results, Run};
 #[command(bin_name = "just bench", about)]
 struct Cli {
     /// What to measure. The other groups keep their saved figures
-    #[arg(value_enum, default_values = ["servers", "load", "paths"])]
+    #[arg(value_enum, default_values = ["servers", "load", "paths", "todo"])]
     groups: Vec<Group>,
     /// Print the figures, and leave the saved ones and the pages as they are
     #[arg(long)]
     no_save: bool,
-    /// End `builds` after this lesson
-    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u8).range(1..=7))]
-    last_lesson: u8,
     /// Be the stdio server that `paths` lists and calls, with this many tools
     #[arg(long, hide = true)]
     serve_tools: Option<usize>,
@@ -40,6 +37,8 @@ enum Group {
     Load,
     /// Resources, large messages, --wire, long chats and mcp-chat
     Paths,
+    /// Lesson 8 with 100,000 items, and with 30 writers at once
+    Todo,
     /// Cold builds and edits, in a copy of the course (ten minutes)
     Builds,
     /// The embedded model, which it downloads if need be
@@ -56,35 +55,37 @@ async fn main() -> Result<()> {
     if let Some(tools) = cli.serve_tools {
         return fixture::serve(tools);
     }
-    if cli.groups.iter().any(|group| matches!(group, Group::Servers | Group::Load | Group::Paths)) {
-        programs::build_release().await?;
-    }
     let mut results = Results::load()?;
     for &group in &cli.groups {
         let name = format!("{group:?}").to_lowercase();
-        if let Some(run) = measure(group, &cli).await.with_context(|| format!("`{name}` failed"))? {
-            results.0.insert(name.clone(), run);
-            println!("\n{}", results.section(&name, report::ENGLISH));
+        if let Some(run) = measure(group).await.with_context(|| format!("`{name}` failed"))? {
+            results.0.insert(name, run);
         }
-        if !cli.no_save {
+        // A dev build of this program measures dev builds. That tests it, and is not worth saving.
+        if !cli.no_save && (programs::IS_RELEASE || matches!(group, Group::Pages)) {
             results.save()?;
         }
     }
+    results.print();
     Ok(())
 }
 
-async fn measure(group: Group, cli: &Cli) -> Result<Option<Run>> {
+async fn measure(group: Group) -> Result<Option<Run>> {
     if let Group::Pages = group {
         return Ok(None);
     }
     ensure!(cfg!(target_os = "linux"), "it reads memory and CPU time from /proc: run it on Linux");
+    if let Group::Servers | Group::Load | Group::Paths | Group::Todo = group {
+        programs::build().await?;
+    }
     let mut figures = Figures::default();
     let busy_percent = machine::busy_percent().await?;
     match group {
         Group::Servers => groups::servers::run(&mut figures).await?,
         Group::Load => groups::load::run(&mut figures).await?,
         Group::Paths => groups::paths::run(&mut figures).await?,
-        Group::Builds => groups::builds::run(&mut figures, cli.last_lesson.into()).await?,
+        Group::Todo => groups::todo::run(&mut figures).await?,
+        Group::Builds => groups::builds::run(&mut figures).await?,
         Group::Model => groups::model::run(&mut figures).await?,
         Group::Exercises => groups::exercises::run(&mut figures).await?,
         Group::Pages => {}

@@ -3,6 +3,7 @@
 //! They are formatted and read without building a JSON tree, to leave the CPU to the server.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -12,18 +13,24 @@ pub const INITIALIZED: &str = r#"{"jsonrpc":"2.0","method":"notifications/initia
 /// What the current protocol puts in each request, in place of a handshake.
 pub const META: &str = r#","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"}}"#;
 
-/// Greets `padding` and `id`, so that no reply fits another request.
-pub fn hello(id: usize, padding: &str, meta: &str) -> String {
-    format!(
-        r#"{{"jsonrpc":"2.0","id":{id},"method":"tools/call","params":{{"name":"hello","arguments":{{"text":"{padding}{id}"}}{meta}}}}}"#
-    )
+/// `params` is what stands between the braces of the request's `params`.
+pub fn request(id: usize, method: &str, params: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{{{params}}}}}"#)
 }
 
-/// Reads a resource whose text is the same as [`hello`]'s.
-pub fn greeting(id: usize) -> String {
-    format!(
-        r#"{{"jsonrpc":"2.0","id":{id},"method":"resources/read","params":{{"uri":"greeting://{id}"}}}}"#
-    )
+/// `meta` is empty, or [`META`].
+pub fn call(id: usize, tool: &str, arguments: impl Display, meta: &str) -> String {
+    request(id, "tools/call", &format!(r#""name":"{tool}","arguments":{arguments}{meta}"#))
+}
+
+/// Greets `padding` and `id`, so that no reply fits another request.
+pub fn hello(id: usize, padding: &str, meta: &str) -> String {
+    call(id, "hello", format_args!(r#"{{"text":"{padding}{id}"}}"#), meta)
+}
+
+/// The right reply to [`hello`].
+pub fn greeting(id: usize, padding: &str) -> String {
+    format!("Hello, {padding}{id}!")
 }
 
 #[derive(Deserialize)]
@@ -47,14 +54,19 @@ struct Block<'a> {
     text: Cow<'a, str>,
 }
 
-/// The id of `reply`, if it is the right greeting for that id.
-pub fn check(reply: &str, padding: &str) -> Result<usize> {
+/// The id and the text of a reply that is no error.
+pub fn read(reply: &str) -> Result<(usize, Cow<'_, str>)> {
     let wrong = || format!("a wrong reply: {reply:.300}");
     let Reply { id, result } = serde_json::from_str(reply).with_context(wrong)?;
-    ensure!(
-        !result.is_error && result.content[0].text == format!("Hello, {padding}{id}!"),
-        wrong()
-    );
+    ensure!(!result.is_error, wrong());
+    let [Block { text }] = result.content;
+    Ok((id, text))
+}
+
+/// The id of `reply`, if its text is the right one for that id.
+pub fn check(reply: &str, right_text: impl Fn(usize) -> String) -> Result<usize> {
+    let (id, text) = read(reply)?;
+    ensure!(text == right_text(id), "a wrong reply: {reply:.300}");
     Ok(id)
 }
 
@@ -65,14 +77,17 @@ pub fn check_initialized(reply: &str) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::check;
+    use super::{check, greeting};
 
     #[test]
     fn only_the_greeting_that_was_asked_for_counts() {
         let right = r#"{"id":7,"result":{"content":[{"text":"Hello, 7!"}],"isError":false}}"#;
-        assert_eq!(check(right, "").unwrap(), 7);
+        assert_eq!(check(right, |id| greeting(id, "")).unwrap(), 7);
         for (from, to) in [("7!", "8!"), ("false", "true"), ("result", "error"), ("}}", "")] {
-            assert!(check(&right.replace(from, to), "").is_err(), "{from} as {to}");
+            assert!(
+                check(&right.replace(from, to), |id| greeting(id, "")).is_err(),
+                "{from} as {to}"
+            );
         }
     }
 }

@@ -23,11 +23,27 @@ pub fn target() -> PathBuf {
 pub fn command(program: impl AsRef<OsStr>, args: &[&str]) -> Command {
     let mut command = Command::new(program);
     command.args(args).env_remove("RUST_LOG").env_remove("MCP_TOKEN").kill_on_drop(true);
+    // Some figures are read from what a program says.
+    command.env("COURSE_LANG", "en");
     command
 }
 
-pub fn release(program: &str, args: &[&str]) -> Command {
-    command(target().join("release").join(program), args)
+/// The lessons are built in the same profile as this program.
+pub const IS_RELEASE: bool = !cfg!(debug_assertions);
+
+pub fn path(program: &str) -> PathBuf {
+    target().join(if IS_RELEASE { "release" } else { "debug" }).join(program)
+}
+
+pub fn built(program: &str, args: &[&str]) -> Command {
+    command(path(program), args)
+}
+
+/// In order: the workspace's members that come before `common`.
+pub fn lessons() -> Vec<&'static str> {
+    let manifest = include_str!("../../../Cargo.toml");
+    let members = manifest.split_once("members = [").expect("the workspace has members").1;
+    members.split('"').skip(1).step_by(2).take_while(|&member| member != "common").collect()
 }
 
 /// `cargo WORDS` in the course's folder.
@@ -67,12 +83,12 @@ pub async fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::time::timeout(Duration::from_secs(120), work).await.context("no reply in two minutes")?
 }
 
-/// Builds what `servers`, `load` and `paths` run.
-pub async fn build_release() -> Result<()> {
-    let lessons = ["hello-world", "calculator", "bmi-time", "sse-demo", "http-demo", "mcp-chat"];
-    let lessons = lessons.map(|lesson| format!("-p {lesson} --bin {lesson}")).join(" ");
+/// Builds the lessons, without the embedded model, and the servers on rmcp's defaults.
+pub async fn build() -> Result<()> {
+    let profile = if IS_RELEASE { "--release" } else { "" };
+    let lessons: String = lessons().iter().map(|it| format!(" -p {it} --bin {it}")).collect();
     let peers = "-p mcp-lessons-bench --example rmcp-stdio --example rmcp-http";
-    run(&mut cargo(&format!("build --release --no-default-features {lessons} {peers}"))).await
+    run(&mut cargo(&format!("build {profile} --no-default-features {lessons} {peers}"))).await
 }
 
 pub async fn install_peers() -> Result<()> {
@@ -108,11 +124,20 @@ impl Sdk {
         };
         let peers = root().join("support/bench/peers");
         match self {
-            Self::Ours => release("hello-world", &["server"]),
+            Self::Ours => built("hello-world", &["server"]),
             Self::Python2 => script("mcp-2.4/bin/python", peers.join("server_2.py")),
             Self::Python1 => script("mcp-1.30/bin/python", peers.join("server_1.py")),
             Self::TypeScript => script("node/bin/node", target().join("peers/npm/bench.mjs")),
-            Self::Rmcp => release("examples/rmcp-stdio", &[]),
+            Self::Rmcp => built("examples/rmcp-stdio", &[]),
+        }
+    }
+
+    /// Its stdio server that has `add`.
+    pub fn calculator(self) -> Option<Command> {
+        match self {
+            Self::Ours => Some(built("calculator", &["server"])),
+            Self::Rmcp => None,
+            _ => Some(self.stdio()),
         }
     }
 
@@ -122,7 +147,7 @@ impl Sdk {
             (Self::Python1, Protocol::Stateless) => None,
             (Self::TypeScript | Self::Rmcp, Protocol::Sse) => None,
             (Self::Ours, _) => Some(our_server(protocol)),
-            (Self::Rmcp, _) => Some(release("examples/rmcp-http", &[])),
+            (Self::Rmcp, _) => Some(built("examples/rmcp-http", &[])),
             _ => {
                 let mut script = self.stdio();
                 script.arg(if protocol == Protocol::Sse { "sse" } else { "http" });
@@ -133,5 +158,5 @@ impl Sdk {
 }
 
 pub fn our_server(protocol: Protocol) -> Command {
-    release(if protocol == Protocol::Sse { "sse-demo" } else { "http-demo" }, &["server", "--port"])
+    built(if protocol == Protocol::Sse { "sse-demo" } else { "http-demo" }, &["server", "--port"])
 }

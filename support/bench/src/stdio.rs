@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
 
-use crate::messages::{self, INITIALIZE, INITIALIZED};
+use crate::messages::{self, INITIALIZE, INITIALIZED, greeting, hello};
 use crate::programs::in_time;
 
 pub struct Server {
@@ -25,8 +25,7 @@ impl Server {
     /// Starts it, and opens with the handshake, which every SDK knows.
     pub async fn connect(command: &mut Command) -> Result<Self> {
         let mut server = Self::spawn(command, Stdio::piped())?;
-        server.send(INITIALIZE).await?;
-        messages::check_initialized(&in_time(server.next()).await?.unwrap_or_default())?;
+        messages::check_initialized(&in_time(server.request(INITIALIZE)).await?)?;
         server.send(INITIALIZED).await?;
         Ok(server)
     }
@@ -34,6 +33,11 @@ impl Server {
     async fn send(&mut self, message: &str) -> Result<()> {
         let stdin = self.process.stdin.as_mut().context("stdin is not a pipe")?;
         Ok(stdin.write_all(format!("{message}\n").as_bytes()).await?)
+    }
+
+    pub async fn request(&mut self, message: &str) -> Result<String> {
+        self.send(message).await?;
+        self.next().await?.context("the server has left")
     }
 
     pub async fn next(&mut self) -> Result<Option<String>> {
@@ -44,8 +48,8 @@ impl Server {
     pub async fn burst(
         &mut self,
         ids: Range<usize>,
-        padding: &str,
         request: impl Fn(usize) -> String,
+        right_text: impl Fn(usize) -> String,
     ) -> Result<()> {
         let requests: String = ids.clone().map(|id| request(id) + "\n").collect();
         let stdin = self.process.stdin.as_mut().context("stdin is not a pipe")?;
@@ -54,7 +58,7 @@ impl Server {
             let mut answered = Vec::new();
             for _ in ids.clone() {
                 let reply = self.replies.next_line().await?.context("the server has left")?;
-                answered.push(messages::check(&reply, padding)?);
+                answered.push(messages::check(&reply, &right_text)?);
             }
             answered.sort_unstable();
             ensure!(answered.into_iter().eq(ids), "a request was answered twice");
@@ -64,6 +68,6 @@ impl Server {
     }
 
     pub async fn hellos(&mut self, ids: Range<usize>, padding: &str) -> Result<()> {
-        self.burst(ids, padding, |id| messages::hello(id, padding, "")).await
+        self.burst(ids, |id| hello(id, padding, ""), |id| greeting(id, padding)).await
     }
 }

@@ -11,12 +11,9 @@ use testkit::{Endpoint, Reply};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use super::{Figures, largest};
+use super::Figures;
 use crate::programs::{self, cargo, command, output, root};
 use crate::stdio;
-
-const LESSONS: [&str; 7] =
-    ["hello-world", "calculator", "bmi-time", "sse-demo", "http-demo", "ask-back", "mcp-chat"];
 
 /// What `cargo add` writes, with the course's own setting for debug information.
 const BARE_MANIFEST: &str = r#"
@@ -30,8 +27,8 @@ serde = { version = "1", features = ["derive"] }
 tokio = { version = "1", features = ["macros", "rt-multi-thread"] }
 "#;
 
-pub async fn run(figures: &mut Figures, last_lesson: usize) -> Result<()> {
-    let lessons = &LESSONS[..last_lesson];
+pub async fn run(figures: &mut Figures) -> Result<()> {
+    let lessons = &programs::lessons();
     let course = copy_course().await?;
     let bare = bare_program(course.path()).await?;
     figures.set("bare", bare);
@@ -42,13 +39,10 @@ pub async fn run(figures: &mut Figures, last_lesson: usize) -> Result<()> {
     }
     figures.set("over-bare", figures.0["next.hello-world"] / bare);
 
-    let (mut seconds, mut compiled) = (Vec::new(), 0);
+    let mut compiled = 0;
     for lesson in lessons {
-        let again = run_lesson(course, lesson).await?;
-        seconds.push(again.seconds);
-        compiled += again.compiled;
+        compiled += run_lesson(course, lesson).await?.compiled;
     }
-    figures.set("back", largest(&seconds));
     figures.set("back.compiled", compiled as f64);
 
     // Backwards, because an edit to one lesson also rebuilds the later ones that use it.
@@ -60,11 +54,9 @@ pub async fn run(figures: &mut Figures, last_lesson: usize) -> Result<()> {
         figures.set(format!("edit.{lesson}"), edited.seconds);
     }
 
-    if lessons.contains(&"bmi-time") {
-        for (key, flags) in [("cold.no-model", "--no-default-features"), ("cold.model", "")] {
-            fs::remove_dir_all(course.join("target"))?;
-            figures.set(key, run_lesson(course, &format!("bmi-time {flags}")).await?.seconds);
-        }
+    for (key, flags) in [("cold.no-model", "--no-default-features"), ("cold.model", "")] {
+        fs::remove_dir_all(course.join("target"))?;
+        figures.set(key, run_lesson(course, &format!("bmi-time {flags}")).await?.seconds);
     }
     Ok(())
 }
@@ -88,6 +80,8 @@ async fn copy_course() -> Result<TempDir> {
 fn cargo_in(folder: &Path, words: &str) -> Command {
     let mut cargo = cargo(words);
     cargo.current_dir(folder).env("CARGO_TARGET_DIR", folder.join("target"));
+    // A `build-dir` in the user's cargo settings would make a cold build warm.
+    cargo.env("CARGO_BUILD_BUILD_DIR", folder.join("target"));
     // An empty wrapper turns off a compiler cache such as sccache.
     cargo.env("RUSTC_WRAPPER", "").env("CARGO_TERM_COLOR", "never");
     cargo

@@ -6,7 +6,7 @@ use super::{Figures, largest, median};
 use crate::programs::{cargo, output};
 
 pub async fn run(figures: &mut Figures) -> Result<()> {
-    let report = output(cargo("course timing --students 30").env("COURSE_LANG", "en")).await?;
+    let report = output(&mut cargo("course timing --students 30")).await?;
     let (mut verdicts, mut grading) = (Vec::new(), None);
     for line in report.lines() {
         match Vec::from_iter(line.split_whitespace())[..] {
@@ -16,7 +16,6 @@ pub async fn run(figures: &mut Figures) -> Result<()> {
         }
     }
     ensure!(!verdicts.is_empty(), "`cargo course timing` timed no exercise:\n{report}");
-    figures.set("count", verdicts.len() as f64);
     figures.set("verdict.slowest", largest(&verdicts));
     figures.set("verdict", median(verdicts));
     figures.set("grade", grading.context("`cargo course timing` did not time the grading")?);

@@ -17,7 +17,7 @@ const REQUESTS: usize = 200_000;
 const CLIENTS: usize = 300;
 const CALLS_EACH: usize = 100;
 const DROPS: usize = 10_000;
-/// Enough to fill the table of sessions, which is meant to grow up to its limit.
+/// These let the heap reach its working size, and are not counted.
 const DROPS_BEFORE: usize = 2000;
 
 pub async fn run(figures: &mut Figures) -> Result<()> {
@@ -30,9 +30,7 @@ pub async fn run(figures: &mut Figures) -> Result<()> {
     }
     for (name, protocol) in PROTOCOLS {
         figures.set(format!("crowd.{name}"), in_time(crowd(protocol)).await? as f64);
-        let [before, after, later] = in_time(drops(protocol)).await?;
-        figures.set(format!("drops.{name}"), after - before);
-        figures.set(format!("drops-again.{name}"), later - after);
+        figures.set(format!("drops.{name}"), in_time(drops(protocol)).await?);
     }
     Ok(())
 }
@@ -54,7 +52,7 @@ async fn flood(sdk: Sdk, pause: Duration) -> Result<(usize, f64)> {
     }
     let mut answered = HashSet::new();
     while let Some(reply) = server.next().await? {
-        answered.extend(messages::check(&reply, ""));
+        answered.extend(messages::check(&reply, |id| messages::greeting(id, "")));
         if answered.len() % 500 == 0 {
             peak = machine::peak_memory(&server.process).unwrap_or(peak);
         }
@@ -76,8 +74,8 @@ async fn crowd(protocol: Protocol) -> Result<usize> {
     Ok(CLIENTS * CALLS_EACH - join_all(callers).await.iter().sum::<usize>())
 }
 
-/// The server's memory as more and more clients connect, call, and vanish with no goodbye.
-async fn drops(protocol: Protocol) -> Result<[f64; 3]> {
+/// The memory that the server gains as clients connect, call, and vanish with no goodbye.
+async fn drops(protocol: Protocol) -> Result<f64> {
     let (server, address) = http::serve(our_server(protocol)).await?;
     let memory_after = async |count: usize| {
         for _ in 0..count / 20 {
@@ -86,5 +84,6 @@ async fn drops(protocol: Protocol) -> Result<[f64; 3]> {
         }
         machine::memory(&server)
     };
-    Ok([memory_after(DROPS_BEFORE).await?, memory_after(DROPS).await?, memory_after(DROPS).await?])
+    let before = memory_after(DROPS_BEFORE).await?;
+    Ok(memory_after(DROPS).await? - before)
 }

@@ -6,6 +6,7 @@ pub mod load;
 pub mod model;
 pub mod paths;
 pub mod servers;
+pub mod todo;
 
 use std::collections::BTreeMap;
 use std::time::Instant;

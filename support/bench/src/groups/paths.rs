@@ -9,24 +9,25 @@ use serde_json::json;
 use testkit::{Endpoint, Reply};
 use tokio::process::Command;
 
-use super::{Figures, median, median_ms};
+use super::{Figures, largest, median, median_ms};
 use crate::http::{self, Client, Protocol};
-use crate::programs::{self, Sdk, in_time, output, release, target};
-use crate::{messages, stdio};
+use crate::messages::{greeting, request};
+use crate::programs::{self, Sdk, built, in_time, output};
+use crate::stdio;
+
+const TOKEN: &str = "made-up-for-the-benchmark";
 
 pub async fn run(figures: &mut Figures) -> Result<()> {
-    let lesson = format!("{:?} server", target().join("release/hello-world"));
-    let call = release("mcp-chat", &["--server", &lesson, "call", "hello", "text=Ada"]);
-    figures.set("call", process_ms(call, |out| out == "Hello, Ada!\n").await?);
-    for (key, args) in [("lesson", &[][..]), ("lesson-wire", &["--wire"])] {
-        let lesson = release("hello-world", args);
-        figures.set(key, process_ms(lesson, |out| out.contains("Hello, World!")).await?);
-    }
+    let lesson = format!("{:?} server", programs::path("hello-world"));
+    let call = built("mcp-chat", &["--server", &lesson, "call", "hello", "text=Ada"]);
+    figures.set("call", process_ms(call, |out| out.trim_end() == "Hello, Ada!").await?);
+    figures.set("call-signed-in", call_signed_in().await?);
     for (size, scale) in [("small", 1), ("large", 10)] {
         let mut set = |name: &str, value| figures.set(format!("{name}.{size}"), value);
 
-        let mut server = stdio::Server::connect(&mut release("calculator", &["server"])).await?;
-        let read = async || server.burst(1..1 + 1000 * scale, "", messages::greeting).await;
+        let mut server = stdio::Server::connect(&mut built("calculator", &["server"])).await?;
+        let request = |id| request(id, "resources/read", &format!(r#""uri":"greeting://{id}""#));
+        let read = async || server.burst(1..1 + 1000 * scale, request, |id| greeting(id, "")).await;
         set("resources", median_ms(9, read).await?);
 
         let argument = "x".repeat(100_000 * scale);
@@ -50,12 +51,35 @@ pub async fn run(figures: &mut Figures) -> Result<()> {
         set("chat", whole);
         set("round", round);
     }
+    // A chat is left out: each of its requests carries the whole history, so it cannot be linear.
+    let linear = ["resources", "argument", "argument-http", "list", "result", "result-wire"];
+    let time = |name, size| figures.0[&format!("{name}.{size}")];
+    figures.set("growth", largest(&linear.map(|name| time(name, "large") / time(name, "small"))));
     Ok(())
+}
+
+/// `mcp-chat call` over HTTP, with a token from the file of sign-ins. The server wants that token.
+async fn call_signed_in() -> Result<f64> {
+    let mut server = programs::our_server(Protocol::Stateless);
+    server.env("MCP_TOKEN", TOKEN);
+    let (_server, address) = http::serve(server).await?;
+    let url = format!("http://{address}/mcp");
+
+    let token = json!({ "access_token": TOKEN, "token_type": "bearer" });
+    let credentials = json!({ "client_id": "bench", "token_response": token });
+    let sign_in = json!({ "credentials": credentials, "missing_scopes": [] });
+    let home = tempfile::tempdir()?;
+    let file = json!({ "version": 1, "servers": { &url: sign_in } });
+    std::fs::write(home.path().join("sign-ins.json"), file.to_string())?;
+
+    let mut call = built("mcp-chat", &["--server", &url, "call", "hello", "text=Ada"]);
+    call.env("MCP_CHAT_HOME", home.path());
+    process_ms(call, |out| out.trim_end() == "Hello, Ada!").await
 }
 
 fn with_fixture(tools: usize, args: &[&str]) -> Result<Command> {
     let server = format!("{:?} --serve-tools {tools}", std::env::current_exe()?);
-    let mut chat = release("mcp-chat", &["--server", &server, "--protocol", "2025-11-25"]);
+    let mut chat = built("mcp-chat", &["--server", &server, "--protocol", "2025-11-25"]);
     chat.args(args);
     Ok(chat)
 }
@@ -90,7 +114,7 @@ async fn chat(turns: usize) -> Result<(f64, f64)> {
     let mut questions = tempfile::tempfile()?;
     questions.write_all("I weigh 70 kg and am 1.75 m tall. My BMI?\n".repeat(turns).as_bytes())?;
     questions.rewind()?;
-    let mut command = release("bmi-time", &["chat"]);
+    let mut command = built("bmi-time", &["chat"]);
     endpoint.configure(command.as_std_mut());
 
     let started = Instant::now();

@@ -1,5 +1,6 @@
-//! Our servers beside the same tool on four other setups.
+//! Our servers beside the same tools on four other setups.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -9,7 +10,7 @@ use tokio::process::Command;
 use super::{Figures, median, median_ms};
 use crate::http::{self, Client, PROTOCOLS, Protocol};
 use crate::programs::{self, Sdk, in_time};
-use crate::{machine, stdio};
+use crate::{machine, messages, stdio};
 
 const BURST: usize = 2000;
 const CONNECTIONS: usize = 32;
@@ -47,17 +48,30 @@ async fn over_stdio(sdk: Sdk, figures: &mut Figures) -> Result<()> {
     let mut server = first_result().await?;
     figures.set(format!("memory.{}", sdk.key()), machine::memory(&server.process)?);
 
+    let rate = bursts(async |ids| server.hellos(ids, "").await).await?;
+    figures.set(format!("burst.{}", sdk.key()), rate);
+
+    if let Some(mut calculator) = sdk.calculator() {
+        let mut server = stdio::Server::connect(&mut calculator).await?;
+        let add = |id| messages::call(id, "add", format_args!(r#"{{"a":{id},"b":1}}"#), "");
+        let rate = bursts(async |ids| server.burst(ids, add, |id| (id + 1).to_string()).await);
+        figures.set(format!("burst-add.{}", sdk.key()), rate.await?);
+    }
+    Ok(())
+}
+
+/// Calls per second, when `send` sends one burst after another.
+async fn bursts(mut send: impl AsyncFnMut(Range<usize>) -> Result<()>) -> Result<f64> {
     let mut next_id = 2;
-    let rate = calls_per_second(async |end| {
+    calls_per_second(async |end| {
         let first_id = next_id;
         while Instant::now() < end {
-            server.hellos(next_id..next_id + BURST, "").await?;
+            send(next_id..next_id + BURST).await?;
             next_id += BURST;
         }
         Ok(next_id - first_id)
-    });
-    figures.set(format!("burst.{}", sdk.key()), rate.await?);
-    Ok(())
+    })
+    .await
 }
 
 /// Calls per second, and the percentage of one core that the load generator took.

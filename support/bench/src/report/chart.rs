@@ -6,7 +6,7 @@ use super::{Language, Results};
 use crate::programs::Sdk;
 
 const PANEL_WIDTH: usize = 420;
-const PANEL_HEIGHT: usize = 160;
+const PANEL_HEIGHT: usize = 138;
 const LONGEST_BAR: f64 = 230.0;
 
 pub fn draw(results: &Results, language: Language) -> String {
@@ -28,15 +28,15 @@ pub fn draw(results: &Results, language: Language) -> String {
             r##"<text x="{x}" y="{top}"><tspan font-weight="bold">{}</tspan><tspan dx="8" fill="#59636e">{better}</tspan></text>"##,
             contest.name[language]
         ));
-        let scores = Sdk::ALL.map(|sdk| results.score(contest, sdk));
+        let scores = SDKS.map(|(sdk, _)| results.score(contest, sdk));
         let largest = scores.into_iter().flatten().fold(0.0, f64::max);
         for (row, score) in scores.into_iter().enumerate() {
             let (left, y) = (x + 105, top + 24 + 22 * row);
             let length = score.map_or(0.0, |score| (score / largest * LONGEST_BAR).max(1.0));
-            let colour = if Sdk::ALL[row] == Sdk::Ours { "#ce422b" } else { "#8c959f" };
+            let colour = if SDKS[row].0 == Sdk::Ours { "#ce422b" } else { "#8c959f" };
             svg.push(format!(
                 r#"<text x="{x}" y="{y}">{}</text><rect x="{left}" y="{}" width="{length:.1}" height="16" fill="{colour}"/><text x="{:.1}" y="{y}">{}</text>"#,
-                SDKS[row][language],
+                SDKS[row].1[language],
                 y - 13,
                 left as f64 + length + 6.0,
                 shown(score, "")

@@ -15,14 +15,13 @@ use crate::groups::Figures;
 use crate::programs::root;
 
 const DATA: &str = "support/bench/results.json";
-const SECTIONS: [&str; 7] =
-    ["headline", "servers", "load", "paths", "builds", "model", "exercises"];
+const SECTIONS: [&str; 5] = ["headline", "machine", "servers", "rmcp", "figures"];
 
 /// A phrase in each language, and an index into it.
 type Words = [&'static str; 2];
 type Language = usize;
 const FOLDERS: Words = ["docs/en", "docs/zh-CN"];
-pub const ENGLISH: Language = 0;
+const ENGLISH: Language = 0;
 
 /// The latest run of each group.
 #[derive(Deserialize, Serialize)]
@@ -45,6 +44,12 @@ impl Results {
     pub fn save(&self) -> Result<()> {
         fs::write(root().join(DATA), serde_json::to_string_pretty(self)? + "\n")?;
         self.files()?.into_iter().try_for_each(|(file, text)| Ok(fs::write(file, text)?))
+    }
+
+    pub fn print(&self) {
+        for name in &SECTIONS[1..] {
+            println!("\n{}", self.section(name, ENGLISH));
+        }
     }
 
     fn figure(&self, group: &str, key: &str) -> Option<f64> {
@@ -83,14 +88,26 @@ mod tests {
         }
     }
 
+    fn section(name: &str, group: &str, figures: &str) -> String {
+        let run =
+            format!(r#"{{"{group}":{{"machine":"m","busy_percent":0,"figures":{figures}}}}}"#);
+        serde_json::from_str::<Results>(&run).unwrap().section(name, ENGLISH)
+    }
+
     #[test]
-    fn a_lead_is_over_the_best_rival_and_a_miss_is_named() {
+    fn a_lead_is_over_the_best_other_sdk_and_a_miss_is_named() {
         let figures = r#"{"start.ours": 10, "start.typescript": 200, "start.python-2.4": 900,
             "start.rmcp": 5, "burst.ours": 900, "burst.typescript": 100, "burst.rmcp": 300}"#;
-        let run =
-            format!(r#"{{"servers":{{"machine":"m","busy_percent":0,"figures":{figures}}}}}"#);
-        let table = serde_json::from_str::<Results>(&run).unwrap().section("servers", ENGLISH);
-        assert!(table.contains("| 20.0× | ≥ 50× | **missed** |"), "{table}");
-        assert!(table.contains("| 3.00× | ≥ 2.5× | met |"), "{table}");
+        let table = section("servers", "servers", figures);
+        assert!(table.contains("| 20.0× | ≥ 80×, **missed** |"), "{table}");
+        assert!(table.contains("| 9.00× | ≥ 1.4× |"), "{table}");
+    }
+
+    #[test]
+    fn a_row_misses_its_target_if_any_of_its_figures_does() {
+        let figures = r#"{"add.stdio": 1, "add.http": 11, "page.stdio": 1, "page.http": 10}"#;
+        let table = section("figures", "todo", figures);
+        assert!(table.contains("| 1.00 / 11.0 ms | ≤ 10 ms, **missed** |"), "{table}");
+        assert!(table.contains("| 1.00 / 10.0 ms | ≤ 10 ms |"), "{table}");
     }
 }
