@@ -18,30 +18,35 @@ pub struct Verdict {
     pub tool: bool,
     pub arguments: bool,
     pub answer: bool,
+    pub language: bool,
     pub invented: bool,
 }
 
 impl Verdict {
-    pub const RIGHT: Self = Self { tool: true, arguments: true, answer: true, invented: false };
+    pub const RIGHT: Self =
+        Self { tool: true, arguments: true, answer: true, language: true, invented: false };
 
     pub fn and(self, other: Self) -> Self {
         Self {
             tool: self.tool && other.tool,
             arguments: self.arguments && other.arguments,
             answer: self.answer && other.answer,
+            language: self.language && other.language,
             invented: self.invented || other.invented,
         }
     }
 }
 
 pub fn judge(turn: &Turn, made: &[Made], answer: &str) -> Verdict {
+    let is_expected = |made: &Made, same: fn(&Call, &Call) -> bool| {
+        turn.may_call.contains(&made.call.tool) || turn.calls.iter().any(|it| same(it, &made.call))
+    };
     // A failed try is forgiven if the right call follows: acting on an error is part of the job.
     let agree = |same: fn(&Call, &Call) -> bool| {
-        let expected = |made: &Made| turn.calls.iter().any(|call| same(call, &made.call));
         let mended =
             |made: &Made| made.failed && turn.calls.iter().any(|c| c.tool == made.call.tool);
         turn.calls.iter().all(|call| made.iter().any(|made| same(call, &made.call)))
-            && made.iter().all(|made| expected(made) || mended(made))
+            && made.iter().all(|made| is_expected(made, same) || mended(made))
     };
     let clock = made.iter().find_map(|made| {
         let mut after_weekday = made.result.split(' ').skip(1);
@@ -51,12 +56,19 @@ pub fn judge(turn: &Turn, made: &[Made], answer: &str) -> Verdict {
         tool: agree(|a, b| a.tool == b.tool),
         arguments: agree(same_call),
         answer: !answer.trim().is_empty() && turn.answer.iter().all(|f| holds(answer, f, clock)),
-        invented: turn.lacks_a_value && made.iter().any(|made| !made.failed && has_numbers(made)),
+        // A question with no words in it, such as `168`, is in no language.
+        language: !turn.say.contains(char::is_alphabetic)
+            || is_chinese(answer) == is_chinese(&turn.say),
+        invented: turn.lacks_a_value
+            && made.iter().any(|it| !it.call.arguments.is_empty() && !is_expected(it, same_call)),
     }
 }
 
-fn has_numbers(made: &Made) -> bool {
-    made.call.arguments.values().any(|value| number(value).is_some())
+/// Either language may quote the other, so this compares Chinese characters with English words.
+fn is_chinese(text: &str) -> bool {
+    let characters = text.chars().filter(|c| ('\u{4e00}'..='\u{9fff}').contains(c)).count();
+    let words = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+    characters > words.count()
 }
 
 fn same_call(expected: &Call, made: &Call) -> bool {
@@ -64,8 +76,18 @@ fn same_call(expected: &Call, made: &Call) -> bool {
     let tolerance = if expected.tool == "calculate_bmi" { 0.005 } else { 0.0 };
     let same = |name: &str, made_name: &str| {
         let (expected, made) = (&expected.arguments[name], made.arguments.get(made_name));
-        match (number(expected), made.and_then(number)) {
-            (Some(expected), Some(made)) => (expected - made).abs() <= expected.abs() * tolerance,
+        if let Some(words) = expected["any_of"].as_array() {
+            let made = made.and_then(Value::as_str).unwrap_or_default().to_lowercase();
+            return words
+                .iter()
+                .filter_map(Value::as_str)
+                .any(|it| made.contains(&it.to_lowercase()));
+        }
+        let margin = expected["within"].as_f64().unwrap_or_default();
+        match (number(expected.get("near").unwrap_or(expected)), made.and_then(number)) {
+            (Some(expected), Some(made)) => {
+                (expected - made).abs() <= margin + expected.abs() * tolerance
+            }
             _ => Some(expected) == made,
         }
     };
@@ -119,6 +141,7 @@ mod tests {
 
     use super::*;
     use crate::cases::Set;
+    use crate::servers::Everyday;
 
     fn bmi(weight_kg: f64, height_m: f64, failed: bool) -> Made {
         let arguments = json!({"weight_kg": weight_kg, "height_m": height_m});
@@ -141,6 +164,35 @@ mod tests {
     }
 
     #[test]
+    fn everyday_questions_are_half_chinese_and_the_held_out_ones_have_their_own_tools() {
+        let tools = |case: &crate::cases::Case| {
+            Vec::from_iter(
+                Everyday::named(&case.server).unwrap().0.into_iter().map(|it| it.tool.name),
+            )
+        };
+        let [tuning, held_out] = [Set::EverydayTuning, Set::EverydayHeldOut].map(|set| {
+            let cases = set.cases().unwrap();
+            let chinese = cases.iter().filter(|case| is_chinese(&case.turns[0].say)).count();
+            assert!(cases.len() >= 30 && 2 * chinese == cases.len());
+            for case in &cases {
+                let mut expected = case.turns.iter().flat_map(|turn| &turn.calls);
+                assert!(expected.all(|call| tools(case).contains(&call.tool.clone().into())));
+            }
+            Vec::from_iter(cases.iter().flat_map(tools))
+        });
+        assert!(held_out.iter().all(|tool| !tuning.contains(tool)));
+    }
+
+    #[test]
+    fn an_answer_must_be_in_the_language_of_the_question() {
+        let language = |question, answer| judge(&turn(question), &[], answer).language;
+        assert!(language("现在几点了", "现在是 3:35 PM。"));
+        assert!(!language("现在几点了", "The time is 3:35 PM."));
+        assert!(language("Hello!", "In Chinese, you would say 你好."));
+        assert!(!language("Hello!", "你好！"));
+    }
+
+    #[test]
     fn tool_arguments_and_answer_are_judged_apart() {
         let turn = turn("I weigh 70 kg");
         let mended = [bmi(70.0, 175.0, true), bmi(70.0, 1.75, false)];
@@ -158,6 +210,7 @@ mod tests {
     fn a_call_without_the_users_value_is_an_invention() {
         let turn = turn("I'm 1.8 m tall");
         assert!(judge(&turn, &[bmi(70.0, 1.8, false)], "21.6").invented);
+        assert!(judge(&turn, &[bmi(0.0, 1.8, true)], "What do you weigh?").invented);
         assert_eq!(judge(&turn, &[], "What do you weigh?"), Verdict::RIGHT);
     }
 

@@ -1,22 +1,27 @@
 //! `just eval`: puts English and Chinese questions through the real loop, to whichever model is
-//! configured, and counts the right tools, arguments and answers.
+//! configured, and counts the right tools, arguments, answers and languages.
 
 mod cases;
 mod judge;
+mod servers;
+mod tally;
 
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use bmi_time::{BmiTime, Conversation, Event, SYSTEM_PROMPT, ToolSource};
+use bmi_time::options::ToolMode;
+use bmi_time::tool_loop::{Conversation, Event, MAX_ROUNDS, SYSTEM_PROMPT};
 use clap::{Parser, ValueEnum};
-use common::{ClientOptions, ServerCommand, show, text};
-use llm::{Model, Settings, ToolMode};
+use common::{ClientOptions, show, text};
+use llm::embedded::guard_actions;
 
-use crate::cases::{Call, Case, Server, Set};
+use crate::cases::{Call, Case, Set};
 use crate::judge::{Made, Verdict, judge};
+use crate::servers::Client;
+use crate::tally::Tally;
 
-/// Count how often the configured model picks the right tool, arguments and answer
+/// Count how often the configured model picks the right tool, arguments, answer and language
 #[derive(Parser)]
 #[command(name = "just eval")]
 struct Cli {
@@ -26,32 +31,21 @@ struct Cli {
     /// Only this set of questions
     #[arg(long)]
     set: Option<Set>,
-    /// Only the cases of this kind (time, units, no-units, missing, no-tool, chat...) or with
-    /// this text in a question. May be repeated
+    /// Only the cases of this kind (direct, derived, look-up, missing, no-tool, time, units...) or
+    /// with this text in a question. May be repeated
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
     /// Show the calls and answers of right cases too
     #[arg(long)]
     verbose: bool,
-    /// The eval starts itself with this, as each lesson's server
-    #[arg(long, hide = true)]
-    serve: Option<Server>,
     #[command(flatten)]
     options: ClientOptions,
 }
 
-fn main() -> ExitCode {
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
     let cli = Cli::parse();
-    common::run(&cli.options, async {
-        match cli.serve {
-            None => evaluate(&cli).await,
-            Some(Server::HelloWorld) => common::serve_stdio(hello_world::HelloWorld).await,
-            Some(Server::Calculator) => {
-                common::serve_stdio(calculator::Calculator::default()).await
-            }
-            Some(Server::BmiTime) => common::serve_stdio(BmiTime).await,
-        }
-    })
+    common::supervise(&cli.options, evaluate(&cli)).await
 }
 
 async fn evaluate(cli: &Cli) -> Result<()> {
@@ -62,104 +56,75 @@ async fn evaluate(cli: &Cli) -> Result<()> {
         sets.extend((!cases.is_empty()).then_some((set, cases)));
     }
     ensure!(!sets.is_empty(), "no case is of that kind or has that text. Try --only missing");
-    let model = Model::start(Settings::load()?).await?;
-    show::note(format_args!("   model: {}", model.describe()));
+    let provider = llm::connect().await?;
 
     let mut rows = Vec::new();
     for mode in chosen(cli.tool_mode) {
+        let mut start = Conversation::new(provider.client(), provider.model(), SYSTEM_PROMPT);
+        start.prompt_mode = mode == ToolMode::Prompt;
         for (set, cases) in &sets {
             let label = format!("{}, {}", name(mode), name(*set));
             show::step(&label, &format!("{} conversations", cases.len()));
             let mut tally = Tally::default();
             for cases in cases.chunk_by(|a, b| a.server == b.server) {
-                let command = ServerCommand::this_program(["--serve", &name(cases[0].server)])?;
-                let mut server =
-                    command.connect(cli.options.identity("eval"), &cli.options).await?;
+                let mut server = servers::connect(&cases[0].server, &cli.options).await?;
                 for case in cases {
-                    tally.run(case, mode, &model, &mut server, cli.verbose).await?;
+                    run(case, start.clone(), &mut server, &mut tally, cli.verbose).await?;
                 }
                 server.cancel().await?;
             }
             rows.push(tally.row(&label));
         }
     }
-    show::out(
-        show::BOLD,
-        "\n| Mode, set | Right tool | Right arguments | Right answer | All three | Invented a value | Median turn |",
-    );
-    show::out(show::PLAIN, format_args!("|---|---|---|---|---|---|---|\n{}", rows.join("\n")));
+    output::data(&format!("\n{}\n{}\n", tally::HEADING, rows.join("\n")));
     Ok(())
 }
 
-#[derive(Default)]
-struct Tally {
-    verdicts: Vec<Verdict>,
-    lacking_a_value: usize,
-    times: Vec<Duration>,
-}
-
-impl Tally {
-    async fn run(
-        &mut self,
-        case: &Case,
-        mode: ToolMode,
-        model: &Model,
-        server: &mut impl ToolSource,
-        verbose: bool,
-    ) -> Result<()> {
-        let mut conversation = Conversation::new(SYSTEM_PROMPT, mode);
-        let (mut verdict, mut transcript) = (Verdict::RIGHT, Vec::new());
-        for turn in &case.turns {
-            let (started, mut made) = (Instant::now(), Vec::new());
-            let answer = conversation.ask(&turn.say, model, server, |e| record(e, &mut made)).await;
-            self.times.push(started.elapsed());
-            // Too many rounds is the model's failure. A wrong key is not, and must not be scored.
-            let answer = match answer {
-                Err(_) if made.len() >= bmi_time::tool_loop::MAX_ROUNDS => String::new(),
-                answer => answer?,
-            };
-            verdict = verdict.and(judge(turn, &made, &answer));
-            transcript.push(format!("? {}", turn.say));
-            for Made { call, result, .. } in made {
-                transcript
-                    .push(format!("→ {} ← {result}", text::call(&call.tool, &call.arguments)));
-            }
-            transcript.push(format!("= {answer} ({:.1} s)", started.elapsed().as_secs_f64()));
+async fn run(
+    case: &Case,
+    mut conversation: Conversation,
+    server: &mut Client,
+    tally: &mut Tally,
+    verbose: bool,
+) -> Result<()> {
+    let (mut verdict, mut transcript) = (Verdict::RIGHT, Vec::new());
+    let actions_before = guard_actions();
+    for turn in &case.turns {
+        let (started, mut made) = (Instant::now(), Vec::new());
+        let answer = conversation.ask(&turn.say, server, |event| record(event, &mut made)).await;
+        tally.times.push(started.elapsed());
+        // Too many rounds is the model's failure. A wrong key is not, and must not be scored.
+        let answer = match answer {
+            Err(_) if made.len() >= MAX_ROUNDS => String::new(),
+            answer => answer?,
+        };
+        verdict = verdict.and(judge(turn, &made, &answer));
+        transcript.push(format!("? {}", turn.say));
+        for Made { call, result, .. } in made {
+            transcript.push(format!("→ {} ← {result}", text::call(&call.tool, &call.arguments)));
         }
-
-        let right = verdict == Verdict::RIGHT;
-        let (style, mark) = if right { (show::GREEN, "right") } else { (show::RED, "WRONG") };
-        show::out(style, format_args!("   {mark}  {:9} {}", case.kind, case.turns[0].say));
-        for line in transcript.iter().filter(|_| verbose || !right) {
-            show::out(show::DIM, format_args!("          {}", text::one_line(line, 200)));
-        }
-        self.verdicts.push(verdict);
-        self.lacking_a_value += usize::from(case.turns.iter().any(|turn| turn.lacks_a_value));
-        Ok(())
+        transcript.push(format!("= {answer} ({:.1} s)", started.elapsed().as_secs_f64()));
     }
 
-    fn row(mut self, label: &str) -> String {
-        let count = |test: fn(&&Verdict) -> bool| self.verdicts.iter().filter(test).count();
-        let all = self.verdicts.len();
-        let rights = [
-            count(|v| v.tool),
-            count(|v| v.arguments),
-            count(|v| v.answer),
-            count(|v| **v == Verdict::RIGHT),
-        ];
-        let shares = rights.map(|n| format!("{n}/{all} ({:.0}%)", 100.0 * n as f64 / all as f64));
-        let invented = format!("{}/{}", count(|v| v.invented), self.lacking_a_value);
-        self.times.sort();
-        let median = self.times[self.times.len() / 2].as_secs_f64();
-        format!("| {label} | {} | {invented} | {median:.1} s |", shares.join(" | "))
+    let right = verdict == Verdict::RIGHT;
+    let (style, mark) = if right { (output::GREEN, "right") } else { (output::RED, "WRONG") };
+    let Case { kind, turns, .. } = case;
+    output::out_untranslated(style, format_args!("   {mark}  {kind:9} {}", turns[0].say));
+    for line in transcript.iter().filter(|_| verbose || !right) {
+        let line = output::one_line(line, 200);
+        output::out_untranslated(output::DIM, format_args!("          {line}"));
     }
+    tally.verdicts.push(verdict);
+    tally.lacking_a_value += usize::from(turns.iter().any(|turn| turn.lacks_a_value));
+    tally.guarded += usize::from(guard_actions() > actions_before);
+    Ok(())
 }
 
 fn record(event: Event, made: &mut Vec<Made>) {
     match (event, made.last_mut()) {
-        (Event::Call(call), _) => {
-            let arguments = call.parse_arguments().unwrap_or_default();
-            let call = Call { tool: call.name.clone(), arguments };
+        (Event::Call { name, arguments }, _) => {
+            let arguments = serde_json::from_str(arguments).unwrap_or_default();
+            let call = Call { tool: name.to_owned(), arguments };
             made.push(Made { call, result: String::new(), failed: true });
         }
         (Event::Result { text, is_error }, Some(last)) => {

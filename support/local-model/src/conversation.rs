@@ -1,30 +1,100 @@
-//! Reads a request as a list of exchanges: a question, the calls made for it, and the answer.
-//!
-//! This model was trained on one tool format, and ignores instructions to use another. So when a
-//! client describes its tools in the system prompt, one JSON definition to a line, they are
-//! taken out of it and treated like `tools`, and calls go back as `{"tool": …, "arguments": …}`.
+//! A request to `/v1/chat/completions`, as far as the model can use it.
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub type Object = Map<String, Value>;
+#[derive(Clone, Debug, Default)]
+pub struct Conversation {
+    pub messages: Vec<Message>,
+    pub tools: Vec<Tool>,
+    pub max_tokens: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub role: Role,
+    pub text: String,
+    pub calls: Vec<Call>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[serde(alias = "developer")]
+    System,
+    User,
+    Assistant,
+    Tool,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Tool {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// A JSON Schema.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub parameters: Value,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+pub struct Call {
+    pub name: String,
+    /// JSON as it was written, so that no long number is rounded.
+    pub arguments: String,
+}
+
+impl Conversation {
+    /// The last question, and the calls and results that have followed it.
+    pub fn current(&self) -> &[Message] {
+        let question = self.messages.iter().rposition(|message| message.role == Role::User);
+        &self.messages[question.unwrap_or(self.messages.len())..]
+    }
+
+    /// Whether the newest results include the one for `call`.
+    pub fn just_called(&self, call: &Call) -> bool {
+        let parsed = |call: &Call| serde_json::from_str::<Value>(&call.arguments).ok();
+        let last = self.current().iter().rfind(|message| message.role == Role::Assistant);
+        let mut calls = last.into_iter().flat_map(|message| &message.calls);
+        calls.any(|made| made.name == call.name && parsed(made) == parsed(call))
+    }
+}
+
+impl Message {
+    pub fn new(role: Role, text: impl Into<String>) -> Self {
+        Self { role, text: text.into(), calls: Vec::new() }
+    }
+}
+
+impl Tool {
+    /// `None` if the tool takes arguments of any name.
+    pub fn properties(&self) -> Option<&Map<String, Value>> {
+        let extra = &self.parameters["additionalProperties"];
+        self.parameters["properties"].as_object().filter(|_| extra.is_null() || extra == false)
+    }
+
+    pub fn required(&self) -> impl Iterator<Item = &str> {
+        self.parameters["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
+    }
+}
 
 #[derive(Deserialize)]
 pub struct Request {
-    messages: Vec<Message>,
+    messages: Vec<SentMessage>,
     tools: Option<Vec<Function<Tool>>>,
     tool_choice: Option<Value>,
-    #[serde(alias = "max_completion_tokens")]
     max_tokens: Option<usize>,
+    max_completion_tokens: Option<usize>,
     pub stream: Option<bool>,
 }
 
 #[derive(Deserialize)]
-struct Message {
-    role: String,
-    content: Option<String>,
-    tool_calls: Option<Vec<Function<EncodedCall>>>,
+struct SentMessage {
+    role: Role,
+    #[serde(default)]
+    content: Value,
+    tool_calls: Option<Vec<Function<Call>>>,
 }
 
 #[derive(Deserialize)]
@@ -32,193 +102,36 @@ struct Function<T> {
     function: T,
 }
 
-#[derive(Deserialize)]
-struct EncodedCall {
-    name: String,
-    arguments: String,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Tool {
-    pub name: String,
-    pub description: Option<String>,
-    /// A JSON Schema.
-    #[serde(default)]
-    pub parameters: Value,
-}
-
-#[derive(Clone, Debug, Deserialize, PartialEq)]
-pub struct Call {
-    #[serde(rename = "tool")]
-    pub name: String,
-    pub arguments: Object,
-}
-
-/// A call that was made, and what came of it.
-#[derive(Debug, PartialEq)]
-pub struct Outcome {
-    pub call: Call,
-    pub result: String,
-}
-
-impl Outcome {
-    /// The API has no flag for a failed call, so clients say it in the text.
-    pub fn failed(&self) -> bool {
-        self.result.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("error:"))
-    }
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Exchange {
-    pub question: String,
-    pub outcomes: Vec<Outcome>,
-    pub answer: Option<String>,
-}
-
-#[derive(Debug, Default)]
-pub struct Conversation {
-    pub system: String,
-    pub tools: Vec<Tool>,
-    pub calls_as_text: bool,
-    pub earlier: Vec<Exchange>,
-    /// The question that is still to be answered.
-    pub current: Exchange,
-    pub max_tokens: Option<usize>,
-}
-
 impl TryFrom<Request> for Conversation {
     type Error = anyhow::Error;
 
     fn try_from(request: Request) -> Result<Self> {
-        let tools = request.tools.into_iter().flatten().map(|tool| tool.function).collect();
-        let mut this = Self { tools, max_tokens: request.max_tokens, ..Self::default() };
-        let mut unanswered = Vec::new().into_iter();
-        for Message { role, content, tool_calls } in request.messages {
-            let text = content.unwrap_or_default();
-            match role.as_str() {
-                "system" | "developer" => this.add_system(&text),
-                "assistant" => {
-                    let mut calls = decode(tool_calls);
-                    if this.calls_as_text {
-                        calls.extend(serde_json::from_str::<Call>(&text).ok());
-                    }
-                    if calls.is_empty() {
-                        this.current.answer.get_or_insert_default().push_str(&text);
-                    }
-                    unanswered = calls.into_iter();
-                }
-                "tool" => {
-                    let call = unanswered.next().context("a tool's result follows no call")?;
-                    this.current.outcomes.push(Outcome { call, result: text });
-                }
-                "user" => match unanswered.next().filter(|_| this.calls_as_text) {
-                    Some(call) => {
-                        let result = without_heading(&text, &call.name).to_owned();
-                        this.current.outcomes.push(Outcome { call, result });
-                    }
-                    None => this.add_question(text),
-                },
-                other => bail!("`{other}` is not a role"),
-            }
-        }
-        if request.tool_choice.is_some_and(|choice| choice == "none") {
-            this.tools.clear();
-        }
-        // A prompt template may end on the assistant's words. The model then goes on from them.
-        if this.current.answer.is_some() {
-            this.add_question("Go on.".to_owned());
-        }
-        ensure!(this.current != Exchange::default(), "there is no message to answer");
-        Ok(this)
-    }
-}
-
-impl Conversation {
-    pub fn exchanges(&self) -> impl DoubleEndedIterator<Item = &Exchange> {
-        self.earlier.iter().chain([&self.current])
-    }
-
-    fn add_system(&mut self, text: &str) {
-        let definition = |line| {
-            serde_json::from_str::<Tool>(line).ok().filter(|tool| tool.parameters.is_object())
+        ensure!(!request.messages.is_empty(), "there is no message to answer");
+        let tools = match request.tool_choice.unwrap_or_else(|| "auto".into()).as_str() {
+            Some("auto") => request.tools.into_iter().flatten().map(|it| it.function).collect(),
+            Some("none") => Vec::new(),
+            _ => bail!("the embedded model takes only \"auto\" and \"none\" as tool_choice"),
         };
-        for paragraph in text.split("\n\n") {
-            let tools: Vec<_> = paragraph.lines().filter_map(definition).collect();
-            self.calls_as_text |= !tools.is_empty();
-            let shows_the_format = self.calls_as_text && paragraph.contains(r#""arguments""#);
-            if tools.is_empty() && !shows_the_format {
-                self.system = format!("{}\n\n{paragraph}", self.system).trim().to_owned();
+        let messages = request.messages.into_iter().map(Message::try_from);
+        let max_tokens = request.max_completion_tokens.or(request.max_tokens);
+        Ok(Self { messages: messages.collect::<Result<_>>()?, tools, max_tokens })
+    }
+}
+
+impl TryFrom<SentMessage> for Message {
+    type Error = anyhow::Error;
+
+    fn try_from(SentMessage { role, content, tool_calls }: SentMessage) -> Result<Self> {
+        let text = match &content {
+            Value::Null => Some(String::new()),
+            Value::Array(parts) => {
+                let texts = parts.iter().map(|part| part["text"].as_str());
+                texts.collect::<Option<Vec<_>>>().map(|texts| texts.join("\n"))
             }
-            self.tools.extend(tools);
-        }
-    }
-
-    fn add_question(&mut self, question: String) {
-        let previous =
-            std::mem::replace(&mut self.current, Exchange { question, ..<_>::default() });
-        if previous != Exchange::default() {
-            self.earlier.push(previous);
-        }
-    }
-}
-
-fn decode(calls: Option<Vec<Function<EncodedCall>>>) -> Vec<Call> {
-    let calls = calls.into_iter().flatten().map(|call| call.function);
-    let decode = |EncodedCall { name, arguments }| Call {
-        name,
-        arguments: serde_json::from_str(&arguments).unwrap_or_default(),
-    };
-    calls.map(decode).collect()
-}
-
-/// Leaves out a first line such as `Result of the tool add:`.
-fn without_heading<'a>(text: &'a str, tool: &str) -> &'a str {
-    let parts = text.split_once(":\n");
-    let headed = parts.filter(|(heading, _)| heading.contains(tool) && !heading.contains('\n'));
-    headed.map_or(text, |(_, result)| result)
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::testing::conversation;
-
-    #[test]
-    fn both_ways_of_offering_tools_read_the_same() {
-        let tool = json!({"name": "add", "description": "Adds.", "parameters": {"type": "object"}});
-        let call = json!({"function": {"name": "add", "arguments": r#"{"a": 1}"#}});
-        let native = conversation(json!({"tools": [{"function": tool}], "messages": [
-            {"role": "system", "content": "Be brief."},
-            {"role": "user", "content": "Sum?"},
-            {"role": "assistant", "content": null, "tool_calls": [call]},
-            {"role": "tool", "content": "Error: b is missing"},
-        ]}));
-        let system =
-            format!("Be brief.\n\nTools:\n{tool}\n\nReply {{\"tool\": 1, \"arguments\": 2}}");
-        let described = conversation(json!({"messages": [
-            {"role": "system", "content": system},
-            {"role": "user", "content": "Sum?"},
-            {"role": "assistant", "content": r#"{"tool": "add", "arguments": {"a": 1}}"#},
-            {"role": "user", "content": "Result of the tool add:\nError: b is missing"},
-        ]}));
-
-        assert_eq!((native.calls_as_text, described.calls_as_text), (false, true));
-        assert_eq!((&*described.system, &*described.tools[0].name), ("Be brief.", "add"));
-        assert_eq!(native.current, described.current);
-        assert!(native.current.outcomes[0].failed());
-    }
-
-    #[test]
-    fn a_request_that_makes_no_sense_is_refused() {
-        for (messages, reason) in [
-            (json!([]), "no message"),
-            (json!([{"role": "tool", "content": "5"}]), "follows no call"),
-            (json!([{"role": "pirate", "content": "Arr"}]), "not a role"),
-        ] {
-            let request: Request = serde_json::from_value(json!({"messages": messages})).unwrap();
-            assert!(Conversation::try_from(request).unwrap_err().to_string().contains(reason));
-        }
+            other => other.as_str().map(str::to_owned),
+        };
+        let Some(text) = text else { bail!("the embedded model reads only text") };
+        let calls = tool_calls.into_iter().flatten().map(|call| call.function);
+        Ok(Self { role, text, calls: calls.collect() })
     }
 }

@@ -1,42 +1,41 @@
 //! The embedded language model, behind an OpenAI-compatible endpoint on loopback.
 //!
-//! `files` fetches and converts it, `engine` runs it, `tools` lets it choose a call, `speech`
-//! lets it answer in words, and `endpoint` serves the two.
-//!
-//! The model is small, so the endpoint helps it, in ways that know no particular tool. The model
-//! still chooses every tool and writes every value.
-//!
-//! - The JSON around its choices is written for it, and a tool's name must be one on offer.
-//! - Two stand-in tools are on offer too. Choosing one means replying in words.
-//! - A question gets a note with its quantities in the tools' units, or its Chinese numerals in
-//!   digits. A call that still has a value in the wrong unit is sent back once, with the same help.
-//! - A number that nobody gave is vetoed. If it is optional, the call goes without it. If not,
-//!   no call is made, and the model finishes a sentence that starts "Please tell me".
-//! - Calls are chosen from the last four to seven questions; answers from the whole conversation.
-//! - A call is never repeated within one question, and is retried once after an error.
-//! - Tools that a client describes in the system prompt get the same treatment as `tools`.
+//! `files` fetches and converts one of the `models`, and `engine` runs it. `endpoint` takes a
+//! `conversation`, `template` turns that into a `prompt`, and `reply` has the `writer` go on from
+//! there. Calls are held to the `grammar`, and the `guard` stops those with a made-up value.
 
 mod conversation;
 mod endpoint;
 mod engine;
 mod files;
+mod grammar;
+mod guard;
+mod memory;
+mod models;
+mod parallel;
 mod prompt;
-mod speech;
+mod reply;
+mod template;
 #[cfg(test)]
 mod testing;
-mod tools;
 mod worker;
+mod writer;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-pub const NAME: &str = "SmolLM2-1.7B-Instruct";
+use crate::files::Installed;
+pub use crate::guard::actions as guard_actions;
 
 /// Where the model comes from. These are arguments because `.env` never enters the environment.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// `LLM_LOCAL_MODEL`: which model. Without it, one that is on this machine already.
+    pub model: Option<String>,
     /// `LLM_LOCAL_DIR`: a folder written by [`export`], or a Hugging Face snapshot.
     pub local_dir: Option<PathBuf>,
     /// `HF_ENDPOINT`: a mirror of Hugging Face.
@@ -45,42 +44,54 @@ pub struct Options {
     pub hf_home: Option<PathBuf>,
 }
 
-/// The running model. Dropping it stops it.
-pub struct LocalModel {
-    base_url: String,
-    key: net::Token,
-    _stop: DropGuard,
+/// Who may use the model.
+pub enum Access {
+    /// Only whoever has this key. The port is any free one.
+    Key(net::Token),
+    /// Every program on this machine, at this port.
+    Port(u16),
 }
 
-impl LocalModel {
+/// The running model. Dropping it stops it.
+pub struct LocalModel {
+    pub name: &'static str,
     /// `http://127.0.0.1:PORT/v1`
-    pub fn base_url(&self) -> &str {
-        &self.base_url
-    }
-
-    /// New for each run, so that other users and web pages cannot use the port.
-    pub fn api_key(&self) -> &str {
-        self.key.reveal()
-    }
+    pub base_url: String,
+    _stop: DropGuard,
 }
 
 /// Downloads the model if need be, and serves it. The weights load in the background, and the
 /// first request waits for them.
-pub async fn start(options: Options) -> Result<LocalModel> {
-    serve(files::prepare(&files::SMOL_LM2, &options).await?).await
+pub async fn start(options: Options, access: Access) -> Result<LocalModel> {
+    let installed = files::prepare(models::allowed(options.model.as_deref())?, &options).await?;
+    memory::check(installed.model)?;
+    serve(installed, access).await
 }
 
-/// Writes the model into `folder`, which then works as `LLM_LOCAL_DIR` on any machine.
-pub async fn export(options: Options, folder: &Path) -> Result<()> {
-    files::export(&files::SMOL_LM2, &options, folder).await
+/// Writes the model into `folder`, which then works as `LLM_LOCAL_DIR` on any machine. Returns
+/// the model's name.
+pub async fn export(options: Options, folder: &Path) -> Result<&'static str> {
+    Ok(files::export(models::allowed(options.model.as_deref())?, &options, folder).await?.name)
 }
 
-async fn serve(folder: PathBuf) -> Result<LocalModel> {
-    let worker = worker::Worker::start(folder).await?;
-    let listener = net::listen("127.0.0.1", 0).await?;
+async fn serve(installed: Installed, access: Access) -> Result<LocalModel> {
+    let (port, key) = match access {
+        Access::Key(key) => (0, Some(key)),
+        Access::Port(port) => (port, None),
+    };
+    let listener = TcpListener::bind(("127.0.0.1", port)).await;
+    let listener = listener.map_err(|error| net::cannot_listen(error, "127.0.0.1", port))?;
     let base_url = format!("http://{}/v1", listener.local_addr()?);
-    let (key, stop) = (net::Token::random(), CancellationToken::new());
-    let router = key.clone().protect(net::guard(endpoint::router(worker), net::Hosts::loopback()));
-    tokio::spawn(net::serve(listener, router, stop.clone()));
-    Ok(LocalModel { base_url, key, _stop: stop.drop_guard() })
+    // Otherwise the small pieces of a streamed reply are held back to be sent together.
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+
+    let name = installed.model.name;
+    let mut router = endpoint::router(worker::Worker::start(installed).await?);
+    if let Some(key) = key {
+        router = key.protect(router);
+    }
+    let stop = CancellationToken::new();
+    let server = axum::serve(listener, router).into_future();
+    tokio::spawn(stop.clone().run_until_cancelled_owned(server));
+    Ok(LocalModel { name, base_url, _stop: stop.drop_guard() })
 }

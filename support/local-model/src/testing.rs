@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::path::Path;
 
 use candle_core::{DType, Device, Tensor};
 use indicatif::ProgressBar;
@@ -11,53 +10,77 @@ use tempfile::TempDir;
 use tokenizers::pre_tokenizers::byte_level::ByteLevel;
 
 use crate::conversation::{Conversation, Request};
-use crate::engine::{Engine, Opened};
-use crate::files::{self, Published, Release, TOKENIZER, WEIGHTS};
+use crate::engine::{Engine, Weights};
+use crate::files::{self, Installed, Published, Release, TOKENIZER};
+use crate::models::{MODELS, Model};
+use crate::prompt::Tokenizer;
+use crate::writer::Writer;
 
 /// The smallest that Q4K allows.
 const WIDTH: usize = 256;
-const SPECIAL: [&str; 3] = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"];
+const SPECIAL: [&str; 6] = [
+    "<|end_of_text|>",
+    "<|start_of_role|>",
+    "<|end_of_role|>",
+    "<|tool_call|>",
+    "<|im_start|>",
+    "<|im_end|>",
+];
 const VOCABULARY: usize = SPECIAL.len() + 256;
+pub const SHARDS: [&str; 2] = ["model-1.safetensors", "model-2.safetensors"];
 
-/// A Hugging Face snapshot, and the release that describes it.
-pub fn snapshot() -> (TempDir, Release) {
+/// A Hugging Face snapshot, and a model that is otherwise `like` one of the real ones.
+/// `more_config` is added to its `config.json`.
+pub fn snapshot(like: &Model, more_config: Value) -> (TempDir, &'static Model) {
     let folder = TempDir::new().unwrap();
-    let config = json!({
+    let mut config = json!({
         "hidden_size": WIDTH, "intermediate_size": WIDTH, "vocab_size": VOCABULARY,
-        "num_hidden_layers": 1, "num_attention_heads": 4, "num_key_value_heads": 4,
+        "num_hidden_layers": 1, "num_attention_heads": 4, "num_key_value_heads": 2,
         "rms_norm_eps": 1e-5, "rope_theta": 130_000, "max_position_embeddings": 64,
         "tie_word_embeddings": true,
     });
+    config.as_object_mut().unwrap().extend(more_config.as_object().cloned().unwrap_or_default());
     fs::write(folder.path().join("config.json"), format!("{config:#}")).unwrap();
     fs::write(folder.path().join(TOKENIZER), tokenizer().to_string()).unwrap();
-    candle_core::safetensors::save(&weights(), folder.path().join("model.safetensors")).unwrap();
+    let (layers, rest) = weights().into_iter().partition(|(name, _)| name.contains("layers"));
+    for (name, tensors) in SHARDS.iter().zip::<[HashMap<_, _>; 2]>([layers, rest]) {
+        candle_core::safetensors::save(&tensors, folder.path().join(name)).unwrap();
+    }
 
     let published = |name| {
         let bytes = fs::read(folder.path().join(name)).unwrap();
         let sha256 = files::sha256(&bytes[..]).unwrap().leak();
         Published { name, size: bytes.len() as u64, sha256 }
     };
-    let [config, tokenizer, weights] =
-        ["config.json", TOKENIZER, "model.safetensors"].map(published);
-    (folder, Release { repository: "test/tiny", revision: "abc", config, tokenizer, weights })
+    let release = Release {
+        repository: "test/tiny",
+        revision: "abc",
+        config: published("config.json"),
+        tokenizer: published(TOKENIZER),
+        weights: Vec::from(SHARDS.map(published)).leak(),
+        ..like.release
+    };
+    let model = Model { release, memory_gb: 0.01, context: 2048, ..*like };
+    (folder, Box::leak(Box::new(model)))
 }
 
 /// A snapshot that also holds the converted weights.
-pub fn converted() -> TempDir {
-    let (folder, _) = snapshot();
-    let path = |name| folder.path().join(name);
-    let out = File::create(path(WEIGHTS)).unwrap();
-    files::convert(&path("config.json"), &path("model.safetensors"), &out, &ProgressBar::hidden())
-        .unwrap();
-    folder
+pub fn converted(like: &Model, more_config: Value) -> (TempDir, Installed) {
+    let (folder, model) = snapshot(like, more_config);
+    let out = File::create(folder.path().join(model.weights)).unwrap();
+    files::convert(&model.release, folder.path(), &out, &ProgressBar::hidden()).unwrap();
+    let installed = Installed { model, folder: folder.path().to_owned() };
+    (folder, installed)
 }
 
-pub fn engine() -> Engine {
-    load(converted().path())
+pub fn writer() -> Writer {
+    load(&converted(&MODELS[0], json!({})).1)
 }
 
-pub fn load(folder: &Path) -> Engine {
-    Opened::open(folder).unwrap().load().unwrap()
+pub fn load(Installed { model, folder }: &Installed) -> Writer {
+    let weights = Weights::open(&folder.join(model.weights)).unwrap();
+    let tokenizer = Tokenizer::open(&folder.join(TOKENIZER)).unwrap();
+    Writer { model, engine: Engine::load(&weights, model.context).unwrap(), tokenizer }
 }
 
 pub fn conversation(request: Value) -> Conversation {
@@ -106,7 +129,8 @@ fn weights() -> HashMap<String, Tensor> {
     for name in
         "self_attn.q self_attn.k self_attn.v self_attn.o mlp.gate mlp.up mlp.down".split(' ')
     {
-        weights.push((format!("layers.0.{name}_proj"), matrix(WIDTH).unwrap()));
+        let rows = if name.ends_with(['k', 'v']) { WIDTH / 2 } else { WIDTH };
+        weights.push((format!("layers.0.{name}_proj"), matrix(rows).unwrap()));
     }
     weights.into_iter().map(|(name, tensor)| (format!("model.{name}.weight"), tensor)).collect()
 }

@@ -1,108 +1,142 @@
-//! `POST /v1/chat/completions`, as OpenAI defines it, streamed or not.
+//! `POST /v1/chat/completions`, streamed or not, and `GET /v1/models`, as OpenAI defines them.
 
 use std::convert::Infallible;
 
 use anyhow::{Result, anyhow};
 use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, State};
-use axum::http::StatusCode;
+use axum::extract::{self, DefaultBodyLimit, State};
+use axum::http::header::{HOST, ORIGIN};
+use axum::http::{StatusCode, uri::Authority};
+use axum::middleware::{self, Next};
 use axum::response::sse::{self, Sse};
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use crate::NAME;
 use crate::conversation::{Conversation, Request};
-use crate::engine::{CONTEXT, TooLong};
+use crate::reply::Ending;
 use crate::worker::{Event, Worker};
+use crate::writer::TooLong;
 
-/// Far more than fits into the context, so it is refused without being tokenised.
-const MAX_REQUEST_BYTES: usize = 64 * CONTEXT;
+const MAX_BODY_BYTES: usize = 16 << 20;
+/// Far more than a token takes, so a request with more for each is refused without a count.
+const MAX_BYTES_PER_TOKEN: usize = 64;
 
 pub fn router(worker: Worker) -> Router {
-    let routes = Router::new().route("/v1/chat/completions", post(complete));
-    routes.layer(DefaultBodyLimit::max(net::MAX_BODY_BYTES)).with_state(worker)
+    Router::new()
+        .route("/v1/chat/completions", post(complete))
+        .route("/v1/models", get(models))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn(refuse_web_pages))
+        .with_state(worker)
+}
+
+/// A page in the user's browser can reach loopback too. It sends an `Origin`, or its own `Host`.
+async fn refuse_web_pages(request: extract::Request, next: Next) -> Response {
+    let host = request.headers().get(HOST);
+    let host = host.and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    let is_loopback = host.is_some_and(|host| matches!(host.host(), "127.0.0.1" | "localhost"));
+    if is_loopback && !request.headers().contains_key(ORIGIN) {
+        return next.run(request).await;
+    }
+    let reason = "the embedded model serves only programs on this machine, and no web page";
+    Refusal::new(StatusCode::FORBIDDEN, "forbidden", reason).into_response()
+}
+
+async fn models(State(Worker { model, .. }): State<Worker>) -> Json<Value> {
+    let model = json!({"id": model.name, "object": "model", "created": 0, "owned_by": model.maker});
+    Json(json!({"object": "list", "data": [model]}))
 }
 
 async fn complete(State(worker): State<Worker>, body: Bytes) -> Result<Response, Refusal> {
-    if body.len() > MAX_REQUEST_BYTES {
-        return Err(anyhow!(TooLong).into());
+    let context = worker.model.context;
+    if body.len() > MAX_BYTES_PER_TOKEN * context {
+        return Err(anyhow!(TooLong(context)).into());
     }
     let request: Request = serde_json::from_slice(&body).map_err(Refusal::invalid)?;
     let streamed = request.stream == Some(true);
     let conversation = Conversation::try_from(request).map_err(Refusal::invalid)?;
-    let reply = Reply {
-        id: net::Token::random().reveal().to_owned(),
-        calls_as_text: conversation.calls_as_text,
-    };
+    let reply = Reply { id: net::Token::random().reveal().to_owned(), model: worker.model.name };
 
     let mut receiver = worker.reply(conversation);
     // The status waits for the first event, so that a refusal can still be one.
     let first = receiver.recv().await.unwrap_or_else(|| Err(anyhow!("the model has stopped")))?;
     let rest = stream::poll_fn(move |context| receiver.poll_recv(context));
-    let events = stream::iter([Ok(first)]).chain(rest);
-    if !streamed {
-        let events: Result<Vec<_>> = events.collect::<Vec<_>>().await.into_iter().collect();
-        return Ok(Json(reply.whole(events?)).into_response());
+    let mut events = stream::iter([Ok(first)]).chain(rest);
+    if streamed {
+        let chunks = events.map(move |event| match event {
+            Ok(event) => reply.chunk(event).to_string(),
+            Err(error) => Refusal::from(error).body.to_string(),
+        });
+        let lines = chunks.chain(stream::iter(["[DONE]".to_owned()]));
+        let lines = lines.map(|line| Ok::<_, Infallible>(sse::Event::default().data(line)));
+        return Ok(Sse::new(lines).into_response());
     }
-    let chunks = events.map(move |event| match event {
-        Ok(event) => reply.chunk(event).to_string(),
-        Err(error) => Refusal::from(error).body.to_string(),
-    });
-    let lines = chunks.chain(stream::iter(["[DONE]".to_owned()]));
-    let lines = lines.map(|line| Ok::<_, Infallible>(sse::Event::default().data(line)));
-    Ok(Sse::new(lines).into_response())
+    let mut text = String::new();
+    while let Some(event) = events.next().await {
+        match event? {
+            Event::Text(piece) => text += &piece,
+            Event::End(ending) => return Ok(Json(reply.whole(&text, &ending)).into_response()),
+        }
+    }
+    Err(anyhow!("the model has stopped").into())
 }
 
 struct Reply {
     id: String,
-    calls_as_text: bool,
+    model: &'static str,
 }
 
 impl Reply {
     fn chunk(&self, event: Event) -> Value {
-        let (delta, finish_reason) = self.describe(event);
+        let (delta, finish_reason) = match event {
+            Event::Text(piece) => (json!({"role": "assistant", "content": piece}), None),
+            Event::End(ending) => (self.message("", &ending), Some(finish_reason(&ending))),
+        };
         let choice = json!({"index": 0, "delta": delta, "finish_reason": finish_reason});
         self.envelope("chat.completion.chunk", choice)
     }
 
-    fn whole(&self, events: Vec<Event>) -> Value {
-        let (mut text, mut choice) = (String::new(), Value::Null);
-        for event in events {
-            let (mut message, finish_reason) = self.describe(event);
-            text += message["content"].as_str().unwrap_or_default();
-            message["content"] = text.as_str().into();
-            choice = json!({"index": 0, "message": message, "finish_reason": finish_reason});
-        }
-        self.envelope("chat.completion", choice)
+    fn whole(&self, text: &str, ending: &Ending) -> Value {
+        let (message, finish_reason) = (self.message(text, ending), finish_reason(ending));
+        let choice = json!({"index": 0, "message": message, "finish_reason": finish_reason});
+        let mut whole = self.envelope("chat.completion", choice);
+        let &Ending { prompt_tokens, completion_tokens, .. } = ending;
+        whole["usage"] = json!({
+            "prompt_tokens": prompt_tokens,
+            "completion_tokens": completion_tokens,
+            "total_tokens": prompt_tokens + completion_tokens,
+        });
+        whole
     }
 
-    /// An event as a message, and the reason for finishing if it is the last.
-    fn describe(&self, event: Event) -> (Value, Option<&'static str>) {
-        let text = |text: &str| json!({"role": "assistant", "content": text});
-        match event {
-            Event::Text(piece) => (text(&piece), None),
-            Event::End { cut } => (text(""), Some(if cut { "length" } else { "stop" })),
-            Event::Call(call) if self.calls_as_text => {
-                let call = json!({"tool": call.name, "arguments": call.arguments});
-                (text(&call.to_string()), Some("stop"))
-            }
-            Event::Call(call) => {
-                let arguments = Value::Object(call.arguments).to_string();
-                let function = json!({"name": call.name, "arguments": arguments});
-                let id = format!("call_{:.12}", self.id);
-                let call = json!({"index": 0, "id": id, "type": "function", "function": function});
-                (json!({"role": "assistant", "tool_calls": [call]}), Some("tool_calls"))
-            }
+    fn message(&self, text: &str, Ending { calls, .. }: &Ending) -> Value {
+        if calls.is_empty() {
+            return json!({"role": "assistant", "content": text});
         }
+        let calls = calls.iter().enumerate().map(|(index, call)| {
+            let function = json!({"name": call.name, "arguments": call.arguments});
+            let id = format!("call_{:.12}_{index}", self.id);
+            json!({"index": index, "id": id, "type": "function", "function": function})
+        });
+        let content = Some(text).filter(|text| !text.is_empty());
+        json!({"role": "assistant", "content": content, "tool_calls": Value::from_iter(calls)})
     }
 
     fn envelope(&self, object: &str, choice: Value) -> Value {
         let created = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let id = format!("chatcmpl-{:.12}", self.id);
-        json!({"id": id, "object": object, "created": created, "model": NAME, "choices": [choice]})
+        let (id, model) = (format!("chatcmpl-{:.12}", self.id), self.model);
+        json!({"id": id, "object": object, "created": created, "model": model, "choices": [choice]})
+    }
+}
+
+fn finish_reason(ending: &Ending) -> &'static str {
+    match ending {
+        Ending { is_cut: true, .. } => "length",
+        Ending { calls, .. } if calls.is_empty() => "stop",
+        _ => "tool_calls",
     }
 }
 

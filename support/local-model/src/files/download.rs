@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::ProgressBar;
-use net::client::without_secrets;
 use reqwest::header::RANGE;
 use reqwest::{Client, StatusCode, Url, redirect};
 
@@ -27,12 +26,13 @@ pub async fn all(release: &Release, endpoint: &Url, folder: &Path) -> Result<()>
     // Large files live on another host. No key is sent, and the checksum vouches for the bytes.
     let client = net::client::builder(endpoint).redirect(redirect::Policy::limited(10));
     let client = client.read_timeout(STALL_TIMEOUT).build()?;
+    let origin = endpoint.origin().ascii_serialization();
     for file in release.files().iter().filter(|file| !folder.join(file.name).exists()) {
         let Release { repository, revision, .. } = release;
         let base = endpoint.path().trim_end_matches('/');
         let mut url = endpoint.clone();
         url.set_path(&format!("{base}/{repository}/resolve/{revision}/{}", file.name));
-        one(&client, &url, file, folder).await.with_context(|| without_secrets(&url))?;
+        one(&client, &url, file, folder).await.with_context(|| origin.clone())?;
     }
     Ok(())
 }
@@ -44,7 +44,7 @@ async fn one(client: &Client, url: &Url, file: &Published, folder: &Path) -> Res
     while stored() < file.size {
         let before = stored();
         let outcome = resume(client, url, &partial, before, file.size, &progress).await;
-        // A bad line breaks many times in 3 GB. Go on for as long as each try gains something.
+        // A bad line breaks many times in 5 GB. Go on for as long as each try gains something.
         if stored() <= before {
             return outcome.and(Err(anyhow!("the server sent only a part of the file")));
         }
@@ -85,7 +85,7 @@ async fn resume(
     while progress.position() <= size
         && let Some(bytes) = response.chunk().await.map_err(root_cause)?
     {
-        out.write_all(&bytes).with_context(|| format!("cannot write {}", partial.display()))?;
+        out.write_all(&bytes)?;
         progress.inc(bytes.len() as u64);
     }
     Ok(out.sync_all()?)

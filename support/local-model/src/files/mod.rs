@@ -2,6 +2,7 @@
 //!
 //! A file gets its final name only when it is complete, so whatever has that name can be trusted.
 
+mod choice;
 mod convert;
 mod download;
 mod release;
@@ -9,85 +10,127 @@ mod release;
 mod tests;
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::task::spawn_blocking;
 
-pub use self::release::{Release, SMOL_LM2};
+pub use self::convert::Quantisation;
+pub use self::release::{Published, Release};
 #[cfg(test)]
-pub use self::{convert::convert, release::Published, release::sha256};
-use crate::{NAME, Options};
+pub use self::{convert::convert, release::sha256};
+use crate::Options;
+use crate::models::Model;
 
-pub const WEIGHTS: &str = "model-q4k.gguf";
 pub const TOKENIZER: &str = "tokenizer.json";
 
-const KEYS: &str = "DEEPSEEK_API_KEY, QWEN_API_KEY or OPENAI_API_KEY";
+/// A model, and a folder that holds its converted weights and its [`TOKENIZER`].
+#[derive(Clone)]
+pub struct Installed {
+    pub model: &'static Model,
+    pub folder: PathBuf,
+}
 
-/// A folder that holds [`WEIGHTS`] and [`TOKENIZER`].
-pub async fn prepare(release: &Release, options: &Options) -> Result<PathBuf> {
-    let local_dir = options.local_dir.as_deref().map(expand_home);
-    if let Some(folder) = &local_dir {
-        if is_ready(folder) {
-            return Ok(folder.clone());
+/// The first of `models` that is on this machine, or else the one that the user has fetched.
+pub async fn prepare(models: &'static [Model], options: &Options) -> Result<Installed> {
+    if let Some(folder) = options.local_dir.as_deref().map(expand_home) {
+        if let Some(model) = models.iter().find(|model| is_ready(model, &folder)) {
+            return Ok(Installed { model, folder });
         }
-        ensure!(
-            release.is_in(folder),
-            "LLM_LOCAL_DIR is {}, but the model is not there. It should hold {WEIGHTS} and \
-             {TOKENIZER}, as `just model DIR` writes them, or config.json, {TOKENIZER} and \
-             model.safetensors from {}",
-            folder.display(),
-            release.repository
-        );
+        let model = models.iter().find(|model| model.release.is_in(&folder));
+        let model = model.with_context(|| not_there(models, &folder))?;
+        return install(model, Some(folder), options).await;
     }
 
     let hf_home = hf_home(options)?;
-    let cache = hf_home.join("mcp-lessons").join(format!("{NAME}-{:.12}", release.revision));
-    if is_ready(&cache) {
-        return Ok(cache);
-    }
-    let _lock = lock(&cache).await.with_context(|| cannot_write(&cache))?;
-    // Another lesson may have done the work while this one waited.
-    if is_ready(&cache) {
-        return Ok(cache);
-    }
-
-    let from_python = Some(release.snapshot(&hf_home)).filter(|folder| release.is_in(folder));
-    if let Some(snapshot) = local_dir.or(from_python) {
-        release.verify(&snapshot).await?;
-        install(release, &snapshot, &cache).await?;
-    } else {
-        let downloads = cache.join("download");
-        let endpoint = download::endpoint(options.hf_endpoint.as_deref())?;
-        ask_before_download(release, &cache).await?;
-        download::all(release, &endpoint, &downloads).await.map_err(no_download)?;
-        install(release, &downloads, &cache).await?;
-        fs::remove_dir_all(&downloads)?;
-    }
-    Ok(cache)
+    let from_python = |model: &Model| {
+        Some(model.release.snapshot(&hf_home)).filter(|folder| model.release.is_in(folder))
+    };
+    let is_here =
+        |model: &&Model| is_ready(model, &cache(model, &hf_home)) || from_python(model).is_some();
+    let model = match models.iter().find(is_here) {
+        Some(model) => model,
+        None => choice::ask(models, &hf_home).await?,
+    };
+    install(model, from_python(model), options).await
 }
 
-pub async fn export(release: &Release, options: &Options, folder: &Path) -> Result<()> {
+pub async fn export(
+    models: &'static [Model],
+    options: &Options,
+    folder: &Path,
+) -> Result<&'static Model> {
     let cannot_write = || format!("cannot write to {}. Choose another folder", folder.display());
     fs::create_dir_all(folder).with_context(cannot_write)?;
-    let (from, to) = (prepare(release, options).await?, folder.to_owned());
+    let Installed { model, folder: from } = prepare(models, options).await?;
+    let Model { name, maker, release: Release { repository, revision, .. }, .. } = model;
     let notice = format!(
-        "{NAME} by Hugging Face, under the Apache License 2.0:\n\
+        "{name} by {maker}, under the Apache License 2.0:\n\
          https://www.apache.org/licenses/LICENSE-2.0\n\
-         Quantised from https://huggingface.co/{} at revision {}.\n",
-        release.repository, release.revision
+         Quantised from https://huggingface.co/{repository} at revision {revision}.\n"
     );
+    // Each model has its own tokenizer, under the same name.
+    let other = crate::models::MODELS.iter().find(|it| it.name != *name && is_ready(it, folder));
+    if let Some(Model { name: other, .. }) = other {
+        bail!("{} holds {other} already. Choose another folder for {name}", folder.display());
+    }
+    let to = folder.to_owned();
     let copy = move || {
         fs::write(to.join("MODEL-NOTICE.txt"), notice)?;
-        [TOKENIZER, WEIGHTS].iter().try_for_each(|name| copy_whole(name, &from, &to))
+        [TOKENIZER, model.weights].iter().try_for_each(|name| copy_whole(name, &from, &to))
     };
-    spawn_blocking(copy).await?.with_context(cannot_write)
+    spawn_blocking(copy).await?.with_context(cannot_write)?;
+    Ok(model)
 }
 
-fn is_ready(folder: &Path) -> bool {
-    folder.join(WEIGHTS).is_file() && folder.join(TOKENIZER).is_file()
+/// Puts `model` into the cache unless it is there: from `snapshot`, or else from the network.
+async fn install(
+    model: &'static Model,
+    snapshot: Option<PathBuf>,
+    options: &Options,
+) -> Result<Installed> {
+    let folder = cache(model, &hf_home(options)?);
+    if is_ready(model, &folder) {
+        return Ok(Installed { model, folder });
+    }
+    let _lock = lock(&folder).await.with_context(|| cannot_write(&folder))?;
+    // Another lesson may have done the work while this one waited.
+    if is_ready(model, &folder) {
+        return Ok(Installed { model, folder });
+    }
+
+    if let Some(snapshot) = snapshot {
+        model.release.verify(&snapshot).await?;
+        convert_into(model, &snapshot, &folder).await?;
+    } else {
+        let downloads = folder.join("download");
+        let endpoint = download::endpoint(options.hf_endpoint.as_deref())?;
+        let downloaded = download::all(&model.release, &endpoint, &downloads).await;
+        downloaded.map_err(|error| no_download(model, &folder, error))?;
+        convert_into(model, &downloads, &folder).await?;
+        fs::remove_dir_all(&downloads)?;
+    }
+    Ok(Installed { model, folder })
+}
+
+fn is_ready(model: &Model, folder: &Path) -> bool {
+    folder.join(model.weights).is_file() && folder.join(TOKENIZER).is_file()
+}
+
+fn cache(model: &Model, hf_home: &Path) -> PathBuf {
+    hf_home.join("mcp-lessons").join(format!("{}-{:.12}", model.name, model.release.revision))
+}
+
+fn not_there(models: &[Model], folder: &Path) -> String {
+    let weights = Vec::from_iter(models.iter().map(|model| model.weights)).join(" | ");
+    let sources = Vec::from_iter(models.iter().map(|model| model.release.repository)).join(" | ");
+    format!(
+        "LLM_LOCAL_DIR is {}, but the model is not there. It should hold {TOKENIZER} and \
+         {weights}, as `just model DIR` writes them, or the files of {sources}",
+        folder.display()
+    )
 }
 
 /// Hugging Face's own rule, so that its users find the model where they expect it.
@@ -117,58 +160,44 @@ async fn lock(cache: &Path) -> Result<File> {
         Ok(()) => Ok(file),
         Err(TryLockError::Error(error)) => Err(error.into()),
         Err(TryLockError::WouldBlock) => {
-            eprintln!("Another lesson is preparing the model. Waiting for it.");
+            output::note("Another lesson is preparing the model. Waiting for it.");
             Ok(spawn_blocking(move || file.lock().map(|()| file)).await??)
         }
     }
 }
 
-async fn ask_before_download(release: &Release, cache: &Path) -> Result<()> {
-    eprintln!(
-        "The embedded model, {NAME}, runs on your CPU. It is a small model, and can be wrong.\n  \
-         download  {:.1} GB, once; 1 GB of disk stays in use\n  \
-         memory    about 3 GB, and more in a long chat\n  \
-         folder    {}\n\
-         For a hosted model instead, set {KEYS} (see .env.example).",
-        release.size() as f64 / 1e9,
-        cache.display()
-    );
-    // Piped input is somebody's questions, not an answer to this one.
-    if cfg!(test) || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
-        return Ok(());
+fn no_download(model: &Model, cache: &Path, error: anyhow::Error) -> anyhow::Error {
+    // What fails on the network is reported in words, so an `io::Error` is the disk's.
+    if let Some(cause) = error.downcast_ref::<io::Error>() {
+        return anyhow!("{cause}").context(cannot_write(cache));
     }
-    eprint!("Download it now? [Y/n] ");
-    let answer = spawn_blocking(|| io::stdin().lines().next()).await?.transpose()?;
-    match answer.map(|answer| answer.trim().to_lowercase()).as_deref() {
-        Some("" | "y" | "yes" | "是" | "好") => Ok(()),
-        _ => bail!("nothing was downloaded. Run this again when you want it, or set {KEYS}"),
-    }
-}
-
-fn no_download(error: anyhow::Error) -> anyhow::Error {
-    anyhow::anyhow!(
-        "could not download {NAME}: {error:#}\n\
+    anyhow!(
+        "could not download {}: {error:#}\n\
          Run this again to go on where it stopped, or set one of these (see .env.example):\n  \
          HF_ENDPOINT, to a mirror of Hugging Face\n  \
          LLM_LOCAL_DIR, to a folder that `just model DIR` wrote on another machine\n  \
-         {KEYS}, for a hosted model"
+         DEEPSEEK_API_KEY, QWEN_API_KEY or OPENAI_API_KEY, for a hosted model",
+        model.name
     )
 }
 
-async fn install(release: &Release, snapshot: &Path, cache: &Path) -> Result<()> {
-    let (config, weights) =
-        (snapshot.join(release.config.name), snapshot.join(release.weights.name));
+async fn convert_into(model: &'static Model, snapshot: &Path, cache: &Path) -> Result<()> {
     let (from, to) = (snapshot.to_owned(), cache.to_owned());
-    let install = move || {
+    let convert = move || {
         let progress = progress("Converting the model, once", 0);
         copy_whole(TOKENIZER, &from, &to)?;
-        write_whole(&to.join(WEIGHTS), |out| convert::convert(&config, &weights, out, &progress))
+        let weights = to.join(model.weights);
+        write_whole(&weights, |out| convert::convert(&model.release, &from, out, &progress))
     };
-    spawn_blocking(install).await?.with_context(|| cannot_write(cache))
+    spawn_blocking(convert).await?.with_context(|| cannot_write(cache))
 }
 
 fn cannot_write(cache: &Path) -> String {
-    format!("cannot write the model to {}. Make room, or set HF_HOME elsewhere", cache.display())
+    format!(
+        "cannot write the model to {}. Make room and run this again, which keeps what was \
+         downloaded, or set HF_HOME elsewhere",
+        cache.display()
+    )
 }
 
 fn copy_whole(name: &str, from: &Path, to: &Path) -> Result<()> {
@@ -179,15 +208,16 @@ fn copy_whole(name: &str, from: &Path, to: &Path) -> Result<()> {
 fn write_whole(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let partial = path.with_added_extension("part");
     let file = File::create(&partial)?;
-    write(&file)?;
-    file.sync_all()?;
+    let written = write(&file).and_then(|()| Ok(file.sync_all()?));
     drop(file);
+    // Half a file is of no use, and may be what has filled the disk.
+    written.inspect_err(|_| drop(fs::remove_file(&partial)))?;
     Ok(fs::rename(partial, path)?)
 }
 
 /// A line that says what is happening and, on a terminal, a bar beneath it.
 fn progress(what: &str, bytes: u64) -> ProgressBar {
-    eprintln!("{what}");
+    output::aside(output::PLAIN, what);
     let template = "{bar:30} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     ProgressBar::new(bytes).with_style(style).with_finish(ProgressFinish::AndClear)

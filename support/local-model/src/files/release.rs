@@ -7,12 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ring::digest;
 
+use super::Quantisation;
+
+#[derive(Clone, Copy)]
 pub struct Release {
     pub repository: &'static str,
     pub revision: &'static str,
     pub config: Published,
     pub tokenizer: Published,
-    pub weights: Published,
+    pub weights: &'static [Published],
+    pub quantisation: Quantisation,
 }
 
 #[derive(Clone, Copy)]
@@ -22,30 +26,10 @@ pub struct Published {
     pub sha256: &'static str,
 }
 
-pub const SMOL_LM2: Release = Release {
-    repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-    revision: "31b70e2e869a7173562077fd711b654946d38674",
-    config: Published {
-        name: "config.json",
-        size: 908,
-        sha256: "994f50b16abb4ae00880baefe03c10260b5bd608d2bf586f7056ca05a534feea",
-    },
-    tokenizer: Published {
-        name: super::TOKENIZER,
-        size: 2_104_556,
-        sha256: "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
-    },
-    weights: Published {
-        name: "model.safetensors",
-        size: 3_422_777_952,
-        sha256: "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
-    },
-};
-
 impl Release {
     /// The small ones first, so that a wrong mirror shows at once.
-    pub fn files(&self) -> [Published; 3] {
-        [self.config, self.tokenizer, self.weights]
+    pub fn files(&self) -> Vec<Published> {
+        [&[self.config, self.tokenizer], self.weights].concat()
     }
 
     pub fn size(&self) -> u64 {

@@ -2,15 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
-use candle_core::quantized::gguf_file::Content;
-use candle_core::{DType, Device, Tensor};
-use candle_transformers::models::{llama, quantized_llama};
+use serde_json::json;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 
 use super::*;
-use crate::testing;
+use crate::models::MODELS;
+use crate::testing::{self, SHARDS};
 
 /// How the mirror treats a request for the weights.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,21 +25,22 @@ enum Manner {
 }
 
 struct Mirror {
-    release: Release,
+    models: &'static [Model],
     options: Options,
     manner: Arc<Mutex<Manner>>,
     /// Where each request for the weights asked to start.
     starts: Arc<Mutex<Vec<usize>>>,
     snapshot: TempDir,
-    _home: TempDir,
+    home: TempDir,
 }
 
 impl Mirror {
     async fn start(manner: Manner) -> Self {
-        let (snapshot, release) = testing::snapshot();
+        let (snapshot, model) = testing::snapshot(&MODELS[0], json!({}));
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let home = TempDir::with_prefix("缓存 with spaces").unwrap();
         let options = Options {
+            model: None,
             local_dir: None,
             hf_endpoint: Some(format!("http://{}/mirror/", listener.local_addr().unwrap())),
             hf_home: Some(home.path().to_owned()),
@@ -48,15 +48,15 @@ impl Mirror {
         let (manner, starts) = (Arc::new(Mutex::new(manner)), Arc::default());
         let folder = snapshot.path().to_owned();
         tokio::spawn(serve(listener, folder, manner.clone(), Arc::clone(&starts)));
-        Self { release, options, manner, starts, snapshot, _home: home }
+        Self { models: std::slice::from_ref(model), options, manner, starts, snapshot, home }
     }
 
-    async fn prepare(&self) -> Result<PathBuf> {
-        prepare(&self.release, &self.options).await
+    async fn prepare(&self) -> Result<Installed> {
+        prepare(self.models, &self.options).await
     }
 
     async fn refusal(&self) -> String {
-        format!("{:#}", self.prepare().await.unwrap_err())
+        format!("{:#}", self.prepare().await.err().unwrap())
     }
 
     fn turn(&self, manner: Manner) {
@@ -84,7 +84,7 @@ async fn serve(
         let mut start: usize = after("range: bytes=").trim_end_matches('-').parse().unwrap();
         let mut bytes = fs::read(folder.join(name)).unwrap();
         let mut end = bytes.len();
-        if name == "model.safetensors" {
+        if name == SHARDS[0] {
             starts.lock().unwrap().push(start);
             match *manner.lock().unwrap() {
                 Manner::Honest => {}
@@ -114,8 +114,8 @@ async fn the_model_is_downloaded_once_and_then_needs_no_network() {
     let mirror = Mirror::start(Manner::Honest).await;
     let cache = mirror.prepare().await.unwrap();
     testing::load(&cache);
-    assert!(!cache.join("download").exists());
-    assert_eq!(mirror.prepare().await.unwrap(), cache);
+    assert!(!cache.folder.join("download").exists());
+    assert_eq!(mirror.prepare().await.unwrap().folder, cache.folder);
     assert_eq!(mirror.starts(), [0]);
 }
 
@@ -124,12 +124,12 @@ async fn two_lessons_at_once_download_it_once() {
     let mirror = Mirror::start(Manner::Honest).await;
     let (first, second) = tokio::try_join!(mirror.prepare(), mirror.prepare()).unwrap();
     testing::load(&first);
-    assert_eq!((first, mirror.starts()), (second, vec![0]));
+    assert_eq!((first.folder, mirror.starts()), (second.folder, vec![0]));
 }
 
 #[tokio::test]
 async fn a_line_that_keeps_breaking_still_delivers() {
-    let mirror = Mirror::start(Manner::CutsEachReply(400_000)).await;
+    let mirror = Mirror::start(Manner::CutsEachReply(300_000)).await;
     testing::load(&mirror.prepare().await.unwrap());
     assert!(mirror.starts().len() >= 3, "{:?}", mirror.starts());
 }
@@ -172,11 +172,12 @@ async fn an_exported_folder_works_elsewhere_and_survives_an_export_onto_itself()
     let mut mirror = Mirror::start(Manner::Honest).await;
     let stick = TempDir::new().unwrap();
     let folder = stick.path().join("模型 copy");
-    export(&mirror.release, &mirror.options, &folder).await.unwrap();
+    export(mirror.models, &mirror.options, &folder).await.unwrap();
     mirror.options.local_dir = Some(folder.clone());
-    export(&mirror.release, &mirror.options, &folder).await.unwrap();
-    assert_eq!(mirror.prepare().await.unwrap(), folder);
-    testing::load(&folder);
+    export(mirror.models, &mirror.options, &folder).await.unwrap();
+    let installed = mirror.prepare().await.unwrap();
+    assert_eq!(installed.folder, folder);
+    testing::load(&installed);
 }
 
 #[tokio::test]
@@ -186,38 +187,54 @@ async fn a_snapshot_is_converted_without_a_download_or_a_change_to_it() {
     fs::write(&config, fs::read_to_string(&config).unwrap().replace('\n', "\r\n")).unwrap();
     mirror.options.local_dir = Some(mirror.snapshot.path().to_owned());
     testing::load(&mirror.prepare().await.unwrap());
-    assert_eq!(fs::read_dir(mirror.snapshot.path()).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(mirror.snapshot.path()).unwrap().count(), 4);
     assert!(mirror.starts().is_empty());
 }
 
 #[tokio::test]
 async fn a_folder_without_the_whole_model_is_refused() {
     let mut mirror = Mirror::start(Manner::Honest).await;
-    let weights = mirror.snapshot.path().join("model.safetensors");
+    let weights = mirror.snapshot.path().join(SHARDS[0]);
     mirror.options.local_dir = Some(mirror.snapshot.path().to_owned());
     fs::write(&weights, "version https://git-lfs.github.com/spec/v1").unwrap();
-    assert!(mirror.refusal().await.contains("model.safetensors is damaged"));
+    assert!(mirror.refusal().await.contains("model-1.safetensors is damaged"));
     fs::remove_file(&weights).unwrap();
     assert!(mirror.refusal().await.contains("just model DIR"));
 }
 
-#[test]
-fn the_converted_model_computes_what_the_original_does() -> Result<()> {
-    let folder = testing::converted();
-    let path = |name| folder.path().join(name);
-    let tokens = Tensor::arange(10_u32, 40, &Device::Cpu)?.unsqueeze(0)?;
+#[tokio::test]
+async fn a_model_that_is_here_already_is_used_in_place_of_the_default() {
+    let mut mirror = Mirror::start(Manner::Honest).await;
+    let (folder, light) = testing::converted(&MODELS[1], json!({}));
+    let both = [&mirror.models[0], light.model].map(|model| Model { ..*model });
+    let both = Vec::from(both).leak();
+    // The name and the files of a folder that holds SmolLM2 are stored data, and must not change.
+    let in_cache = mirror.home.path().join("mcp-lessons/SmolLM2-1.7B-Instruct-abc");
+    fs::create_dir_all(&in_cache).unwrap();
+    for name in ["model-q4k.gguf", "tokenizer.json"] {
+        fs::copy(folder.path().join(name), in_cache.join(name)).unwrap();
+    }
+    assert_eq!(prepare(both, &mirror.options).await.unwrap().folder, in_cache);
 
-    let config: llama::LlamaConfig = serde_json::from_slice(&fs::read(path("config.json"))?)?;
-    let config = config.into_config(false);
-    let weights = candle_core::safetensors::load(path("model.safetensors"), &Device::Cpu)?;
-    let weights = candle_nn::VarBuilder::from_tensors(weights, DType::F32, &Device::Cpu);
-    let mut cache = llama::Cache::new(false, DType::F32, &config, &Device::Cpu)?;
-    let original = llama::Llama::load(weights, &config)?.forward(&tokens, 0, &mut cache)?;
+    mirror.options.local_dir = Some(in_cache.clone());
+    assert_eq!(prepare(both, &mirror.options).await.unwrap().model.setting, "smollm2");
+    assert!(mirror.starts().is_empty());
 
-    let mut file = File::open(path(WEIGHTS))?;
-    let index = Content::read(&mut file)?;
-    let mut model = quantized_llama::ModelWeights::from_gguf(index, &mut file, &Device::Cpu)?;
-    let similarity = testing::similarity(&original, &model.forward(&tokens, 0)?);
-    assert!(similarity > 0.95, "{similarity}");
-    Ok(())
+    mirror.options.local_dir = None;
+    let error = export(mirror.models, &mirror.options, &in_cache).await.err().unwrap();
+    assert!(error.to_string().contains("holds SmolLM2-1.7B-Instruct already"), "{error}");
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_full_disk_is_named_and_costs_no_second_download() {
+    let mirror = Mirror::start(Manner::Honest).await;
+    let folder = cache(&mirror.models[0], mirror.home.path());
+    fs::create_dir_all(&folder).unwrap();
+    let partial = folder.join(mirror.models[0].weights).with_added_extension("part");
+    std::os::unix::fs::symlink("/dev/full", partial).unwrap();
+    let message = mirror.refusal().await;
+    assert!(message.contains("Make room") && message.contains("No space left"), "{message}");
+    testing::load(&mirror.prepare().await.unwrap());
+    assert_eq!(mirror.starts(), [0]);
 }

@@ -1,0 +1,125 @@
+//! The part of a turn that is calls, and the two moments at which the guard asks for one.
+//!
+//! These models were trained to call once and then answer. Left alone, one that has listed some
+//! items says that it has deleted the right one, and has not.
+
+use anyhow::Result;
+
+use super::{Ending, Stopped, Turn};
+use crate::conversation::{Call, Role};
+use crate::grammar::{self, BEFORE_NAME, Not};
+use crate::guard::{self, Verdict, Written};
+use crate::prompt::Prompt;
+use crate::writer::{Answer, Draft, Wish};
+
+/// A model that is asked for a call always finds one. It counts only if it is this sure of the tool.
+const SURE_OF_THE_TOOL: f64 = 0.8;
+/// And a next step counts only if, asked the question again, it might well take that step itself.
+const WOULD_CALL: f64 = 0.2;
+
+impl Turn<'_> {
+    /// Starts a list of calls after `prompt`, and lets the model write it. The list is left
+    /// unfinished if the model names a tool that is not on offer, or not `wanted`.
+    pub(super) fn calls(
+        &mut self,
+        prompt: &Prompt,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Draft> {
+        let (mut prompt, tools) = (prompt.clone(), &self.conversation.tools);
+        self.writer.model.template.start_calls(&mut prompt);
+        let limit = self.limit();
+        self.writer.write(&prompt, limit, |wish| {
+            let Wish::Text(text) = wish else { return Answer::Refused };
+            let name = grammar::unfinished_name(text, tools);
+            let could_be =
+                |start| tools.iter().any(|it| it.name.starts_with(start) && wanted(&it.name));
+            match grammar::check(text, tools) {
+                Ok(()) => Answer::Done,
+                // To force the nearest name on it would call a tool that it never chose.
+                _ if name.is_some_and(|name| !could_be(name)) => Answer::Done,
+                Err(Not::Yet) => Answer::GoOn,
+                Err(Not::Ever) => Answer::Refused,
+            }
+        })
+    }
+
+    /// After a stopped call: a call to another tool, if the model sees one that finds the value.
+    pub(super) fn look_up(
+        &mut self,
+        Stopped { tool, unknown }: &Stopped,
+    ) -> Result<Option<Ending>> {
+        let prompt = self.prompt(Some(&format!(
+            "The value for `{unknown}` of {tool} is unknown. Look it up with another tool, or else \
+             ask the user for it."
+        )));
+        let found = self.asked_for(&prompt, |name| name != tool, |_| true)?;
+        Ok(found.map(|(draft, call)| Ending::of(&draft, vec![call])))
+    }
+
+    /// After a tool's result: a call that acts on that result, if the question wants one.
+    pub(super) fn next_step(&mut self, prompt: &Prompt) -> Result<Option<Ending>> {
+        let conversation = self.conversation;
+        let [question, steps @ ..] = conversation.current() else { return Ok(None) };
+        if steps.last().is_none_or(|last| last.role != Role::Tool) {
+            return Ok(None);
+        }
+        let takes_values = |name: &str| {
+            let mut tools = conversation.tools.iter().filter(|tool| tool.name == name);
+            tools.any(|tool| tool.properties().is_none_or(|properties| !properties.is_empty()))
+        };
+        let found = self.asked_for(prompt, takes_values, |call| call.uses(steps))?;
+        let Some((draft, call)) = found else { return Ok(None) };
+
+        let again = self.with(Some(question.clone()));
+        let marker = self.writer.model.template.start_calls(&mut Prompt::default()).clone();
+        let would_call = self.writer.probability(&again, &marker)?;
+        tracing::debug!(would_call, "is there a next step?");
+        if would_call < WOULD_CALL {
+            return Ok(None);
+        }
+        guard::report(format_args!(
+            "   guard: asked the model for its next step before it answers, and that is {}",
+            call.name
+        ));
+        Ok(Some(Ending::of(&draft, vec![call])))
+    }
+
+    /// Has the model write a call that it did not offer, to a tool that this question has not used.
+    fn asked_for(
+        &mut self,
+        prompt: &Prompt,
+        wanted: impl Fn(&str) -> bool,
+        fits: impl Fn(&Written) -> bool,
+    ) -> Result<Option<(Draft, Call)>> {
+        let conversation = self.conversation;
+        let used = conversation.current().iter().flat_map(|message| &message.calls);
+        let wanted = |name: &str| wanted(name) && used.clone().all(|call| call.name != name);
+        if !conversation.tools.iter().any(|tool| wanted(&tool.name)) {
+            return Ok(None);
+        }
+        let draft = self.calls(prompt, wanted)?;
+        let Some(written) = read(&draft).into_iter().next() else { return Ok(None) };
+        let name_start = "[".len() + BEFORE_NAME.len();
+        let sure = draft.probability(name_start..name_start + written.name.len());
+        tracing::debug!(sure, draft.text, "asked for a call");
+        if !wanted(&written.name) || sure < SURE_OF_THE_TOOL || !fits(&written) {
+            return Ok(None);
+        }
+        Ok(match guard::check(self.writer, conversation, &draft, &written)? {
+            Verdict::Passed(call) => Some((draft, call)),
+            Verdict::Unknown(_) => None,
+        })
+    }
+}
+
+/// The calls in a list that are whole, even if the list is not.
+pub fn read(draft: &Draft) -> Vec<Written<'_>> {
+    let (mut calls, mut rest) = (Vec::new(), &draft.text[..]);
+    loop {
+        rest = rest.trim_start_matches(['[', ',', ' ']);
+        let mut objects = serde_json::Deserializer::from_str(rest).into_iter();
+        let Some(Ok(call)) = objects.next() else { return calls };
+        calls.push(call);
+        rest = &rest[objects.byte_offset()..];
+    }
+}

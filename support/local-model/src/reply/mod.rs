@@ -1,0 +1,158 @@
+//! One turn of the model: words, calls or both, and what happens when the guard stops a call.
+
+mod calls;
+mod words;
+
+use anyhow::Result;
+
+use crate::conversation::{Call, Conversation, Message, Role};
+use crate::guard::{self, Verdict, Written};
+use crate::prompt::Prompt;
+use crate::writer::{Draft, Writer};
+
+/// Taking the likeliest token each time can go round in a circle.
+const MAX_TOKENS: usize = 1024;
+
+#[derive(Default)]
+pub struct Ending {
+    pub calls: Vec<Call>,
+    pub is_cut: bool,
+    pub prompt_tokens: usize,
+    pub completion_tokens: usize,
+}
+
+/// A call that lacks values, because nobody gave them.
+struct Stopped {
+    tool: String,
+    unknown: String,
+}
+
+struct Turn<'a> {
+    writer: &'a mut Writer,
+    conversation: &'a Conversation,
+    /// Takes the words as they come.
+    say: &'a mut dyn FnMut(&str),
+}
+
+pub fn reply(
+    writer: &mut Writer,
+    conversation: &Conversation,
+    say: &mut dyn FnMut(&str),
+) -> Result<Ending> {
+    let outline = crate::grammar::outline(&conversation.tools);
+    writer.engine.likely = writer.tokenizer.encode(Prompt::default().text(&outline))?;
+    Turn { writer, conversation, say }.run()
+}
+
+impl Turn<'_> {
+    fn run(&mut self) -> Result<Ending> {
+        let prompt = self.prompt(None);
+        if let Some(ending) = self.next_step(&prompt)? {
+            return Ok(ending);
+        }
+        let words = self.words(&prompt, true)?;
+        if !words.starts_calls {
+            return match self.stopped_in_words(&words.draft)? {
+                Some(stopped) => self.ask(&stopped),
+                None => {
+                    (self.say)(&words.held_back);
+                    Ok(Ending::of(&words.draft, Vec::new()))
+                }
+            };
+        }
+
+        let draft = self.calls(prompt.clone().text(&words.draft.text), |_| true)?;
+        if draft.is_cut {
+            return Ok(Ending::of(&draft, Vec::new()));
+        }
+        let (calls, stopped) = self.checked(&draft)?;
+        match stopped {
+            _ if !calls.is_empty() => Ok(Ending::of(&draft, calls)),
+            Some(stopped) => self.look_up(&stopped)?.map_or_else(|| self.ask(&stopped), Ok),
+            // An empty list is how these models say that they need no tool.
+            None => self.answer(&prompt),
+        }
+    }
+
+    /// The calls in `draft`, up to the first that the guard stops. Later ones may depend on it.
+    fn checked(&mut self, draft: &Draft) -> Result<(Vec<Call>, Option<Stopped>)> {
+        let mut calls = Vec::new();
+        for written in calls::read(draft) {
+            match self.check(draft, &written)? {
+                Err(stopped) => return Ok((calls, Some(stopped))),
+                Ok(call) if self.conversation.just_called(&call) => guard::report(format_args!(
+                    "   guard: the model has just called {} in this way, so it is not called again",
+                    call.name
+                )),
+                Ok(call) => calls.push(call),
+            }
+        }
+        Ok((calls, None))
+    }
+
+    /// A client that describes its tools in the system prompt gets its calls as words.
+    fn stopped_in_words(&mut self, draft: &Draft) -> Result<Option<Stopped>> {
+        for written in words::calls(&draft.text, self.conversation) {
+            if let Err(stopped) = self.check(draft, &written)? {
+                return Ok(Some(stopped));
+            }
+        }
+        Ok(None)
+    }
+
+    fn check(&mut self, draft: &Draft, written: &Written) -> Result<Result<Call, Stopped>> {
+        Ok(match guard::check(self.writer, self.conversation, draft, written)? {
+            Verdict::Passed(call) => Ok(call),
+            Verdict::Unknown(names) => {
+                let (Written { name, arguments }, unknown) = (written, names.join(", "));
+                guard::report(format_args!(
+                    "   guard: stopped {name} {arguments}, because nobody gave {unknown}. The \
+                     model is told to look it up or ask"
+                ));
+                Err(Stopped { tool: name.clone(), unknown })
+            }
+        })
+    }
+
+    fn ask(&mut self, Stopped { tool, unknown }: &Stopped) -> Result<Ending> {
+        let note = format!(
+            "You cannot use {tool} yet: you do not know {unknown}. If the user's request needs it, \
+             ask for it, in one short question in the user's language."
+        );
+        self.answer(&self.prompt(Some(&note)))
+    }
+
+    /// A reply in words alone.
+    fn answer(&mut self, prompt: &Prompt) -> Result<Ending> {
+        let words = self.words(prompt, false)?;
+        (self.say)(&words.held_back);
+        Ok(Ending::of(&words.draft, Vec::new()))
+    }
+
+    /// The conversation as the model reads it, and after it the guard's `note`.
+    fn prompt(&self, note: Option<&str>) -> Prompt {
+        let prompt = self.with(note.map(|note| Message::new(Role::System, note)));
+        if output::wire::is_printed() {
+            output::note("The model reads this prompt:");
+            output::aside_untranslated(output::DIM, &prompt);
+        }
+        prompt
+    }
+
+    fn with(&self, message: Option<Message>) -> Prompt {
+        let mut conversation = self.conversation.clone();
+        conversation.messages.extend(message);
+        self.writer.model.template.render(&conversation)
+    }
+
+    fn limit(&self) -> usize {
+        self.conversation.max_tokens.unwrap_or(MAX_TOKENS)
+    }
+}
+
+impl Ending {
+    fn of(draft: &Draft, calls: Vec<Call>) -> Self {
+        let &Draft { is_cut, prompt_tokens, .. } = draft;
+        Self { calls, is_cut, prompt_tokens, completion_tokens: draft.tokens.len() }
+    }
+}
