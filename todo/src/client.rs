@@ -67,8 +67,10 @@ async fn connect(name: &str, db: &Path, options: &ClientOptions) -> Result<Clien
 
     let me = Implementation::new("todo-client", env!("CARGO_PKG_VERSION"));
     let me = ClientConfig::new(ClientCapabilities::default(), me);
-    let preferred_versions = vec![ProtocolVersion::LATEST];
-    let lifecycle = ClientLifecycleMode::Auto { preferred_versions, legacy_version: None };
+    let lifecycle = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::LATEST],
+        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
+    };
     let (me, lifecycle) = options.pin_protocol(me, lifecycle);
     Ok(Handler { me, updated: Notify::new() }.serve_with_lifecycle(transport, lifecycle).await?)
 }
@@ -81,10 +83,7 @@ async fn call(client: &Client, tool: &'static str, arguments: JsonObject) -> Res
 }
 
 /// Subscribes to the open items, makes the `change`, and waits to be told of it.
-async fn subscribe_during(
-    client: &Client,
-    change: impl Future<Output = Result<()>>,
-) -> Result<()> {
+async fn subscribe_during(client: &Client, change: impl Future<Output = Result<()>>) -> Result<()> {
     let server = client.peer_info().context("the server did not introduce itself")?;
     #[expect(deprecated, reason = "`subscribe` is how the older protocol does it")]
     if server.protocol_version.has_initialize() {
