@@ -5,6 +5,7 @@ mod login;
 mod options;
 mod sse;
 pub mod target;
+mod tool_filter;
 
 use anyhow::Result;
 use common::ClientOptions;

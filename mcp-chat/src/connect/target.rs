@@ -11,6 +11,7 @@ use transports::http::Client;
 use transports::stdio::ServerCommand;
 
 pub use super::options::ServerOptions;
+use super::tool_filter::ToolFilter;
 
 #[derive(Clone)]
 pub struct Target {
@@ -41,21 +42,6 @@ pub struct Remote {
 pub enum Approved {
     All,
     Only(HashSet<String>),
-}
-
-/// The tools that a config leaves switched on.
-#[derive(Clone, Default)]
-pub struct ToolFilter {
-    /// A tool must be in each of these lists.
-    pub included: Vec<Vec<String>>,
-    pub excluded: Vec<String>,
-}
-
-impl ToolFilter {
-    pub fn allows(&self, tool: &str) -> bool {
-        let names_it = |list: &Vec<String>| list.iter().any(|name| name == tool || name == "*");
-        self.included.iter().all(names_it) && !names_it(&self.excluded)
-    }
 }
 
 impl Target {

@@ -80,10 +80,14 @@ fn tools_that_are_switched_off_are_neither_listed_nor_called() {
 }
 
 #[test]
-fn an_unknown_field_is_named() {
-    let run = list(json!({ "blockTools": ["add"], "description": "sums" }), json!({}));
+fn an_unknown_field_or_tool_is_named() {
+    let run = list(
+        json!({ "blockTools": ["add"], "excludeTools": ["Add"], "description": "sums" }),
+        json!({}),
+    );
     assert_eq!(run.stderr.matches("not a known field").count(), 1, "{run:#?}");
     assert!(run.stderr.contains("mine: `blockTools`"), "{run:#?}");
+    assert!(run.stderr.contains("mine names the tool `Add`"), "{run:#?}");
 }
 
 #[test]

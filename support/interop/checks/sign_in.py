@@ -55,7 +55,8 @@ def python_sdk(transport: str, path: str) -> None:
         if transport == "streamable-http":
             drawn = diagram.read_text().partition("```mermaid")[2]
             for page in PAGES_WITH_THE_DIAGRAM:
-                expect(page.read_text(), drawn)
+                if drawn not in page.read_text():
+                    raise CheckError(f"{page} should have this diagram:{drawn}")
         equal(chat("call", "whoami"), "token 1")
         # As if a day had passed.
         file = Path(home, "sign-ins.json")

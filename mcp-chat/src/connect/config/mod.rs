@@ -13,7 +13,8 @@ use jsonc_parser::ParseOptions;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::connect::target::{Approved, Target, ToolFilter};
+use crate::connect::target::{Approved, Target};
+use crate::connect::tool_filter::ToolFilter;
 use entry::Entry;
 use variables::Variables;
 

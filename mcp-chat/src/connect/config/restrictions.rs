@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::entry::Entry;
-use crate::connect::target::ToolFilter;
+use crate::connect::tool_filter::ToolFilter;
 
 const INCLUDED_TOOLS: [&str; 4] = ["includeTools", "enabledTools", "allowedTools", "tools"];
 const EXCLUDED_TOOLS: [&str; 2] = ["excludeTools", "disabledTools"];
@@ -39,13 +39,15 @@ pub fn tool_filter(name: &str, entry: &Entry, file: &Value) -> Result<ToolFilter
         let values = fields.iter().flat_map(|field| entry.all(field).map(move |v| (field, v)));
         values.map(|(field, value)| tool_names(field, value)).collect()
     };
-    let mut excluded = lists(&EXCLUDED_TOOLS)?.concat();
     // Outside its entry, a tool may be written as `SERVER__TOOL`.
-    let prefix = format!("{name}__");
-    for tool in lists_at(file, &ALL_EXCLUDED_TOOLS)?.concat() {
-        excluded.push(tool.strip_prefix(&prefix).unwrap_or(&tool).to_owned());
-    }
-    Ok(ToolFilter { included: lists(&INCLUDED_TOOLS)?, excluded })
+    let (prefix, for_all) = (format!("{name}__"), lists_at(file, &ALL_EXCLUDED_TOOLS)?.concat());
+    let for_all = for_all.iter().map(|tool| tool.strip_prefix(&prefix).unwrap_or(tool).to_owned());
+    Ok(ToolFilter {
+        included: lists(&INCLUDED_TOOLS)?,
+        excluded: lists(&EXCLUDED_TOOLS)?.concat(),
+        excluded_for_all: for_all.collect(),
+        ..ToolFilter::default()
+    })
 }
 
 fn tool_names(field: &str, list: &Value) -> Result<Vec<String>> {
