@@ -9,7 +9,6 @@ use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{ClientBuilder, NoProxy, Proxy};
 use url::{Host, Url};
 
-pub use crate::private_url::origin as without_secrets;
 pub use crate::private_url::{is_echoed, keep_private, origin};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -14,6 +14,3 @@ pub use advice::{Lesson, explain};
 pub use body::{MAX_BODY_BYTES, MAX_DEPTH, MAX_VALUES};
 pub use connections::{STALL_TIMEOUT, with_limits};
 pub use token::Token;
-
-mod old;
-pub use old::*;
