@@ -75,7 +75,9 @@ async fn connect() -> Result<Client> {
     let me = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
     let me = ClientConfig::new(ClientCapabilities::default(), me);
     // The current protocol, or the older one if the server knows no other.
-    let preferred_versions = vec![ProtocolVersion::LATEST];
-    let lifecycle = ClientLifecycleMode::Auto { preferred_versions, legacy_version: None };
+    let lifecycle = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::LATEST],
+        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
+    };
     Ok(me.serve_with_lifecycle(transport, lifecycle).await?)
 }
