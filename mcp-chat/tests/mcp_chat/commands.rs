@@ -88,3 +88,17 @@ fn progress_goes_to_stderr() {
     assert_eq!(run.answer(), "Counted to 2.");
     assert!(run.stderr.contains("progress 1/2"), "{run:#?}");
 }
+
+/// Windows gives the main thread 1 MiB, and a debug build copies large futures on the stack.
+#[cfg(unix)]
+#[test]
+fn every_transport_fits_in_the_stack_that_windows_gives() {
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", r#"ulimit -s 1024 && exec "$0" "$@""#, PROGRAM, "list", "--json"]);
+    for server in [calculator(), sse_demo(), http_demo(None)] {
+        command.args(["--server", &server]);
+    }
+    let output = command.env_remove("MCP_TOKEN").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(String::from_utf8_lossy(&output.stdout).contains(r#""failed":[]"#));
+}
