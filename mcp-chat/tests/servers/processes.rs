@@ -1,3 +1,6 @@
+use serde_json::json;
+use testkit::{Endpoint, Reply};
+
 use crate::harness::*;
 
 #[test]
@@ -5,6 +8,17 @@ fn a_server_that_dies_or_hangs_in_a_call_is_reported() {
     run(&["call", "die", "--server", &awkward()]).assert_fails_with("| out of luck");
     run(&["call", "hang", "--timeout", "3", "--server", &awkward()])
         .assert_fails_with("did not answer in 3 s");
+}
+
+#[test]
+fn a_server_that_has_died_is_explained_from_then_on() {
+    let endpoint = Endpoint::start([
+        Reply::call("die", json!({})),
+        Reply::call("pid", json!({})),
+        Reply::text("sorry"),
+    ]);
+    let run = Run::of(endpoint.configure(&mut mcp_chat(&["ask", "go", "--trust", &awkward()])), "");
+    assert!(run.stderr.matches("| out of luck").count() > 1, "{run:#?}");
 }
 
 #[test]
@@ -34,15 +48,12 @@ fn no_child_outlives_the_client_however_it_ends() {
     use std::io::{BufRead, BufReader, Write};
     use std::process::Command;
 
-    use testkit::{Endpoint, Reply};
-
     let signal = |name: &str, pid: &str| {
         Command::new("kill").args([name, pid]).output().unwrap().status.success()
     };
     let hangup = cfg!(target_os = "linux").then_some("-HUP");
     for ending in ["-INT", "-TERM", "end of input"].into_iter().chain(hangup) {
-        let endpoint =
-            Endpoint::start([Reply::call("pid", serde_json::json!({})), Reply::text("ready")]);
+        let endpoint = Endpoint::start([Reply::call("pid", json!({})), Reply::text("ready")]);
         let mut command = mcp_chat(&["chat", "--trust", &format!("{} --linger", awkward())]);
         if ending == "-HUP" {
             // Opening this file makes a new terminal.
