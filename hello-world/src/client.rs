@@ -67,7 +67,7 @@ pub async fn run(name: &str, a: f64, b: f64, options: &ClientOptions) -> Result<
 }
 
 /// Calls a tool, and shows the call and its result.
-pub async fn call(
+async fn call(
     client: &Peer<RoleClient>,
     tool: &'static str,
     arguments: JsonObject,

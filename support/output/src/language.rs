@@ -41,12 +41,18 @@ pub fn translate(text: &str) -> String {
 
 fn to_chinese(text: &str) -> String {
     let sentence = text.trim();
-    let found = CATALOGUE.iter().find_map(|(english, chinese)| {
+    // A bar at the left marks someone else's words.
+    if sentence.starts_with(['|', '│']) {
+        return text.to_owned();
+    }
+    let has_lines = sentence.contains('\n');
+    let mut fitting = CATALOGUE.iter().filter(|(english, _)| english.has_lines || !has_lines);
+    let found = fitting.find_map(|(english, chinese)| {
         Some(chinese.fill(&english.names, &english.values_in(sentence)?))
     });
     match found {
         Some(chinese) => text.replacen(sentence, &chinese, 1),
-        None if sentence.contains('\n') => text.split_inclusive('\n').map(to_chinese).collect(),
+        None if has_lines => text.split_inclusive('\n').map(to_chinese).collect(),
         None => text.to_owned(),
     }
 }
@@ -55,6 +61,7 @@ fn to_chinese(text: &str) -> String {
 struct Template {
     texts: Vec<String>,
     names: Vec<String>,
+    has_lines: bool,
 }
 
 impl Template {
@@ -76,7 +83,7 @@ impl Template {
             texts.push(std::mem::take(&mut text));
         }
         texts.push(text);
-        Self { texts, names }
+        Self { texts, names, has_lines: line.contains('\n') }
     }
 
     /// What stands in `sentence` for each placeholder, if it was made from this template.

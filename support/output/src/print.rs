@@ -58,11 +58,13 @@ pub fn note(text: impl Display) {
 }
 
 pub fn warning(text: impl Display) {
-    aside(YELLOW, format_args!("warning: {text}"));
+    let label = translate("warning:");
+    aside_untranslated(YELLOW, format_args!("{label} {}", translate(&text.to_string())));
 }
 
 pub fn error(text: impl Display) {
-    aside(RED, format_args!("error: {text}"));
+    let label = translate("error:");
+    aside_untranslated(RED, format_args!("{label} {}", translate(&text.to_string())));
 }
 
 /// Remembers a failed write to stdout, because a script must learn of a full disk.
