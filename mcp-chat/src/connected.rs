@@ -69,6 +69,7 @@ impl Server {
             return Ok(Vec::new());
         }
         let mut tools: Vec<Tool> = list_all(self).await?;
+        self.target.tools.warn_of_unknown_names(&self.name, &tools);
         tools.retain(|tool| self.target.tools.allows(&tool.name));
         Ok(tools)
     }

@@ -112,3 +112,10 @@ fn a_tool_that_the_config_excludes_is_neither_listed_nor_offered_nor_callable() 
     }
     assert_eq!(server.received("tools/call"), [] as [Value; 0]);
 }
+
+#[test]
+fn a_misspelt_exclusion_is_named() {
+    let server = Scripted::new(json!({}));
+    let run = run(&["list", "--config", &server.config("s", json!({ "excludeTools": ["tt"] }))]);
+    assert!(run.stderr.contains("names the tool `tt`"), "{run:#?}");
+}
