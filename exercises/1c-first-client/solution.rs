@@ -18,7 +18,7 @@ async fn main() -> Result<()> {
     // The current protocol, or the older one if the server knows no other.
     let lifecycle = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::LATEST],
-        legacy_version: None,
+        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
     };
     // `()` is the simplest client: it only asks.
     let client = ().serve_with_lifecycle(transport, lifecycle).await?;

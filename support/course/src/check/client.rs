@@ -33,7 +33,7 @@ impl Program {
         let me = identity(serde_json::from_value(capabilities)?);
         let lifecycle = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::LATEST],
-            legacy_version: None,
+            legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
         };
         let pipes = process.pipes.take().expect("a new process has its pipes");
         match unless_spoiled(&process, &opening, me.serve_with_lifecycle(pipes, lifecycle)).await? {
@@ -50,7 +50,7 @@ impl Program {
     pub async fn speak(&self, lines: &[&str]) -> Result<Exchange> {
         let sent = self.sending(format!("initialize, then {}", lines.join(" ⏎ ")));
         let mut me = identity(ClientCapabilities::default());
-        me.protocol_version = ProtocolVersion::V_2025_11_25;
+        me.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
         let opening = json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": me });
         let opened = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
         let mut process = self.start(self.command(&[]))?;
