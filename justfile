@@ -13,10 +13,10 @@ default:
 run lesson *args:
     @shift; cargo run -p {{ quote(lesson) }} -- "$@"
 
-# Run a lesson's server alone
+# Run a lesson's server alone; `just serve model` serves the embedded model
 [no-exit-message]
 serve lesson *args:
-    @shift; cargo run -p {{ quote(lesson) }} -- server "$@"
+    @shift; cargo run {{ if lesson == "model" { "-p mcp-lessons-llm --features local-model --bin serve-model --" } else { "-p " + quote(lesson) + " -- server" } }} "$@"
 
 # Chat with the servers of lessons or exercises, or with URLs
 [no-exit-message]
