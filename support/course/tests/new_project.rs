@@ -57,7 +57,7 @@ fn a_providers_own_fields_are_sent_back() {
     let message = json!({ "role": "assistant", "reasoning_content": "Hm.", "tool_calls": [call] });
     let endpoint = Endpoint::start([Reply::whole(message.clone(), "stop"), Reply::text("One.")]);
     assert!(ask(&endpoint, &[]).0);
-    assert_eq!(endpoint.requests()[1].body["messages"][1], message);
+    assert_eq!(endpoint.requests()[1].body["messages"][2], message);
 }
 
 #[test]
@@ -79,13 +79,19 @@ fn openais_settings_and_a_proxy_are_left_out_of_it() {
 fn a_failure_is_reported_without_the_key() {
     for (reply, why) in [
         (Reply::error(401, &format!("wrong key {KEY}")), "wrong key"),
-        (Reply::raw(200, "application/json", "{}"), "did not answer"),
-        (Reply::whole(json!({ "content": "Th" }), "length"), "cut short"),
+        (Reply::raw(200, "application/json", "{}"), "holds no message"),
         (Reply::call("hello", json!({ "text": "a" })), "still calling tools"),
     ] {
         let (succeeded, _, stderr) = ask(&Endpoint::answering(move |_| reply.clone()), &[]);
         assert!(!succeeded && stderr.contains(why) && !stderr.contains(KEY), "{stderr}");
     }
+}
+
+#[test]
+fn an_answer_that_was_cut_says_so() {
+    let endpoint = Endpoint::start([Reply::whole(json!({ "content": "Th" }), "length")]);
+    let (_, stdout, stderr) = ask(&endpoint, &[]);
+    assert!(stdout == "Th\n" && stderr.contains("cut short"), "{stderr}");
 }
 
 #[test]
