@@ -76,7 +76,9 @@ fn each_message_in_the_troubleshooting_tables_is_in_the_source() {
         read_source(&root().join(folder), &mut source);
     }
     // A backslash at the end of a line joins it to the next.
-    let source: String = source.split("\\\n").map(str::trim_start).collect();
+    let mut source: String = source.split("\\\n").map(str::trim_start).collect();
+    let catalogue = fs::read_to_string(root().join("support/output/zh-CN.txt")).unwrap();
+    source.extend(catalogue.lines().filter(|line| line.starts_with("zh: ")));
     for language in ["en", "zh-CN"] {
         let page = Page::read(&root().join("docs").join(language).join("troubleshooting.md"));
         let cells =
