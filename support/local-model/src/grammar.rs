@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Deserializer, json};
 
 use crate::conversation::Tool;
+use crate::prompt::UNFINISHED;
 
 pub const BEFORE_NAME: &str = r#"{"name": ""#;
 
@@ -21,6 +22,13 @@ type Rest<'a> = Result<&'a str, Not>;
 
 /// Whether `text` starts with a whole list of calls.
 pub fn check(text: &str, tools: &[Tool]) -> Result<(), Not> {
+    if let Some(before) = text.strip_suffix(UNFINISHED) {
+        // It may become any character inside a string, or one of those in a parameter's name.
+        let names = outline(tools);
+        let mut letters = names.chars().chain(['é']).filter(|letter| !letter.is_ascii());
+        let fits = letters.any(|it| check(&format!("{before}{it}"), tools) == Err(Not::Yet));
+        return Err(if fits && !before.ends_with(UNFINISHED) { Not::Yet } else { Not::Ever });
+    }
     sequence(literal(text, "[")?, "]", |text| call(text, tools)).map(drop)
 }
 
@@ -127,6 +135,7 @@ mod tests {
         let tools = json!([
             {"name": "add", "parameters": {"properties": {"a": {}, "b": {}}}},
             {"name": "add_all", "parameters": {"type": "object"}},
+            {"name": "greet", "parameters": {"properties": {"姓名": {}}}},
             {"name": "now", "parameters": {"properties": {}}},
         ]);
         serde_json::from_value(tools).unwrap()
@@ -145,6 +154,15 @@ mod tests {
             }
             assert_eq!(check(list, &tools()), Ok(()));
         }
+    }
+
+    #[test]
+    fn half_a_character_is_allowed_only_where_a_whole_one_is() {
+        let half = |start| check(&format!("{start}{UNFINISHED}"), &tools());
+        assert_eq!(half(r#"[{"name": "greet", "arguments": {"姓"#), Err(Not::Yet));
+        assert_eq!(half(r#"[{"name": "add", "arguments": {"a": ""#), Err(Not::Yet));
+        assert_eq!(half(r#"[{"name": "add", "arguments": {""#), Err(Not::Ever));
+        assert_eq!(half(""), Err(Not::Ever));
     }
 
     #[test]

@@ -8,6 +8,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
+pub const UNFINISHED: char = char::REPLACEMENT_CHARACTER;
+
 #[derive(Clone, Debug, Default)]
 pub struct Prompt(Vec<Part>);
 
@@ -75,10 +77,9 @@ impl Tokenizer {
         Ok(tokens)
     }
 
-    /// A Chinese character can take three tokens. One that is not finished yet is left out.
+    /// A Chinese character can take three tokens. Until it is whole, it reads as [`UNFINISHED`].
     pub fn decode(&self, tokens: &[u32]) -> Result<String> {
-        let text = self.0.decode(tokens, false).map_err(failure)?;
-        Ok(text.trim_end_matches('\u{fffd}').to_owned())
+        self.0.decode(tokens, false).map_err(failure)
     }
 }
 

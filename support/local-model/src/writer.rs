@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use candle_core::IndexOp;
 
 use crate::engine::Engine;
 use crate::models::Model;
-use crate::prompt::{Prompt, Tokenizer};
+use crate::prompt::{Prompt, Tokenizer, UNFINISHED};
 
 /// A prompt must leave this many tokens for the reply.
 const ROOM_TO_REPLY: usize = 64;
@@ -106,11 +106,11 @@ impl Writer {
                     others = Some(sorted.into_iter().filter(move |&other| other != refused));
                 }
                 let other = others.as_mut().and_then(Iterator::next);
-                token = other.ok_or_else(|| anyhow::anyhow!("no token may come next"))?;
+                token = other.context("no token may come next")?;
             };
             written.push(token);
-            draft.tokens.push((text.len(), next.i(token as usize)?.to_scalar()?));
-            draft.text = text;
+            draft.text = text.trim_end_matches(UNFINISHED).to_owned();
+            draft.tokens.push((draft.text.len(), next.i(token as usize)?.to_scalar()?));
             if let Answer::Done = answer {
                 return Ok(draft);
             }

@@ -20,7 +20,7 @@ const SURE_OF_A_COPY: f64 = 0.5;
 /// For a number or an id that follows from the conversation.
 const SURE: f64 = 0.9;
 /// The conversation must raise the odds of such a value by this factor.
-const RAISED: f64 = 20.0;
+const RAISED: f64 = 100.0;
 /// Words can be put in many ways, so either will do for them: certainty, or much better odds.
 const SURE_OF_WORDS: f64 = 0.97;
 const RAISED_FOR_WORDS: f64 = 1000.0;

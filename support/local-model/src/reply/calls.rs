@@ -15,7 +15,7 @@ use crate::writer::{Answer, Draft, Wish};
 /// A model that is asked for a call always finds one. It counts only if it is this sure of the tool.
 const SURE_OF_THE_TOOL: f64 = 0.8;
 /// And a next step counts only if, asked the question again, it might well take that step itself.
-const WOULD_CALL: f64 = 0.2;
+const WOULD_CALL: f64 = 0.1;
 
 impl Turn<'_> {
     /// Starts a list of calls after `prompt`, and lets the model write it. The list is left

@@ -12,6 +12,11 @@ use crate::writer::{Draft, Writer};
 
 /// Taking the likeliest token each time can go round in a circle.
 const MAX_TOKENS: usize = 1024;
+/// The model starts a list of calls even for "thanks". Its first token tells whether the list will
+/// be empty, and if it is less sure than this that it will not, there is no call.
+const SURE_OF_A_CALL: f64 = 0.85;
+/// Enough of a question to show its language.
+const QUOTED_CHARS: usize = 30;
 
 #[derive(Default)]
 pub struct Ending {
@@ -65,6 +70,11 @@ impl Turn<'_> {
         if draft.is_cut {
             return Ok(Ending::of(&draft, Vec::new()));
         }
+        tracing::debug!(sure = draft.probability(0..1), draft.text, "a list of calls");
+        if !calls::read(&draft).is_empty() && draft.probability(0..1) < SURE_OF_A_CALL {
+            guard::report("   guard: the model doubts that it needs a tool, so it answers without");
+            return self.answer(&prompt);
+        }
         let (calls, stopped) = self.checked(&draft)?;
         match stopped {
             _ if !calls.is_empty() => Ok(Ending::of(&draft, calls)),
@@ -115,9 +125,12 @@ impl Turn<'_> {
     }
 
     fn ask(&mut self, Stopped { tool, unknown }: &Stopped) -> Result<Ending> {
+        // The note is in English. Without the user's words after it, so is the question.
+        let words = self.conversation.current().first().map_or("", |question| &question.text);
+        let words = String::from_iter(words.chars().take(QUOTED_CHARS));
         let note = format!(
             "You cannot use {tool} yet: you do not know {unknown}. If the user's request needs it, \
-             ask for it, in one short question in the user's language."
+             ask for it in one short question, in the same language as the user's words: {words}"
         );
         self.answer(&self.prompt(Some(&note)))
     }
@@ -156,3 +169,6 @@ impl Ending {
         Self { calls, is_cut, prompt_tokens, completion_tokens: draft.tokens.len() }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::Turn;
 use crate::conversation::{Conversation, Role};
 use crate::guard::Written;
-use crate::prompt::Prompt;
+use crate::prompt::{Prompt, UNFINISHED};
 use crate::writer::{Answer, Draft, Wish};
 
 /// What starts a list of calls. Granite sometimes writes SmolLM2's too.
@@ -29,6 +29,7 @@ impl Turn<'_> {
             let Wish::Text(text) = wish else {
                 return if has_begun { Answer::Done } else { Answer::Refused };
             };
+            let text = text.trim_end_matches(UNFINISHED);
             let (marker, unfinished) = (marker(text), unfinished_marker(text));
             // Without tools in the request, a call is JSON in the words, often in a code fence.
             let json = text.find(['{', '`']).filter(|_| !has_tools);
