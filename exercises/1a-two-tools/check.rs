@@ -47,9 +47,6 @@ pub async fn check(program: &Program) -> Result<()> {
     let description = subtract.json["description"].as_str().unwrap_or_default();
     subtract.expect(
         !description.trim().is_empty() && add.json["description"] != description,
-        tr!(
-            "a description of its own on sub_tool: a model chooses tools by it",
-            "sub_tool 有自己的描述：模型靠描述来挑选工具"
-        ),
+        tr!("a description of its own on sub_tool: a model chooses tools by it"),
     )
 }

@@ -38,20 +38,17 @@ pub async fn check(program: &Program) -> Result<()> {
     server.call("count_words", json!({ "text": "" })).await?.expect_number(0.0)?;
     let output = server.close().await?;
 
-    let whole = program.sending(tr!(
-        "two calls of count_words, then the end of input",
-        "调用两次 count_words，然后关闭输入"
-    ));
+    let whole = program.sending(tr!("two calls of count_words, then the end of input"));
     for line in output.stdout().lines() {
         let message: Value = serde_json::from_str(line).unwrap_or_default();
         whole
-            .showing(tr!("the line {line:?}", "这样一行：{line:?}"))
+            .showing(tr!("the line {line:?}"))
             .expect(message["jsonrpc"] == "2.0", only_messages())?;
     }
     let logs = whole.showing(output.stderr());
     let counted = format!("counted {count} words");
     for log in ["the counter is starting", &counted, "counted 0 words", "the counter has stopped"] {
-        let expected = tr!("the log line \"{log}\" on stderr", "日志“{log}”出现在 stderr 上");
+        let expected = tr!("the log line \"{log}\" on stderr");
         logs.expect(logs.got.contains(log), expected)?;
     }
     Ok(())

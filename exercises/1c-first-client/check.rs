@@ -40,23 +40,14 @@ pub async fn check(program: &Program) -> Result<()> {
     let tools = names.each_ref().map(|name| tool(name, "text"));
     let server = program.stand_in(tools, move |_, _| Ok(answer.clone())).await?;
 
-    let situation = tr!(
-        "the name {name}, and a server with the tools {names:?}",
-        "名字 {name}，以及一个提供 {names:?} 这几个工具的服务器"
-    );
+    let situation = tr!("the name {name}, and a server with the tools {names:?}");
     let run = program.run(situation, &[&[&*name][..], &server.command()].concat()).await?;
-    run.expect(
-        names.iter().all(|name| run.got.contains(name)),
-        tr!("each tool's name on stdout", "在 stdout 上打印每个工具的名字"),
-    )?;
+    run.expect(names.iter().all(|name| run.got.contains(name)), tr!("each tool's name on stdout"))?;
     let call = json!([["hello", { "text": name }]]);
-    let expected = tr!("one call: {call}", "一次调用：{call}");
+    let expected = tr!("one call: {call}");
     run.showing(server.calls()).expect(server.calls() == call, expected)?;
     run.expect(
         run.got.lines().any(|line| line.trim() == greeting),
-        tr!(
-            "the server's own text, alone on a line of stdout: {greeting}",
-            "在 stdout 上单独一行打印服务器返回的文本：{greeting}"
-        ),
+        tr!("the server's own text, alone on a line of stdout: {greeting}"),
     )
 }

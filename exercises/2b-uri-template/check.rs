@@ -67,10 +67,7 @@ pub async fn check(program: &Program) -> Result<()> {
         let read = server.read(uri).await?;
         read.expect(
             read.is_protocol_error(),
-            tr!(
-                "a protocol error: this URI does not fit the template",
-                "协议错误：这个 URI 与模板不匹配"
-            ),
+            tr!("a protocol error: this URI does not fit the template"),
         )?;
     }
     Ok(())

@@ -74,10 +74,7 @@ pub async fn check(program: &Program) -> Result<()> {
         let read = server.read(&format!("notes://{path}")).await?;
         read.expect(
             read.is_protocol_error(),
-            tr!(
-                "a protocol error: that file is outside the folder",
-                "协议错误：这个文件在共享目录之外"
-            ),
+            tr!("a protocol error: that file is outside the folder"),
         )?;
     }
     Ok(())

@@ -39,29 +39,25 @@ pub async fn check(program: &Program) -> Result<()> {
     let server = program.stand_in(tools, |_, _| Ok(String::new())).await?;
     let model = Endpoint::start([Reply::call("read_note", json!({ "title": "plans" }))]);
     let situation = tr!(
-        "a server with the tools read_note(title), {name}({parameter}), and bare(text), which has no description",
-        "一个提供 read_note(title)、{name}({parameter}) 和 bare(text)（没有描述）的服务器"
+        "a server with the tools read_note(title), {name}({parameter}), and bare(text), which has no description"
     );
     let run = program.ask(situation, &model, &server).await?;
 
     let Some(request) = model.requests().into_iter().next() else {
-        return Err(run.failure(tr!("a request to the model", "向模型发出请求")));
+        return Err(run.failure(tr!("a request to the model")));
     };
     for (position, tool) in items(&server.tools()).iter().enumerate() {
         let function = &request.body["tools"][position]["function"];
         let (name, schema) = (&tool["name"], &tool["inputSchema"]);
         let description = tool["description"].as_str().unwrap_or_default();
-        run.showing(function).expect(
-            function["name"] == *name,
-            tr!("{name} under `name`", "`name` 的值为 {name}"),
-        )?;
+        run.showing(function).expect(function["name"] == *name, tr!("{name} under `name`"))?;
         run.showing(function).expect(
             function["parameters"] == *schema,
-            tr!("the schema under `parameters`: {schema}", "schema 放在 `parameters` 下：{schema}"),
+            tr!("the schema under `parameters`: {schema}"),
         )?;
         run.showing(function).expect(
             function["description"].as_str().unwrap_or_default() == description,
-            tr!("{description:?} under `description`", "`description` 的值为 {description:?}"),
+            tr!("{description:?} under `description`"),
         )?;
     }
     run.expect_accepted_by(&model)?;

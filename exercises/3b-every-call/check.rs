@@ -75,45 +75,32 @@ pub async fn check(program: &Program) -> Result<()> {
         )
     });
     let model = Endpoint::start(replies.chain([Reply::text(&answer)]));
-    let situation = tr!("a model that calls read_note in three rounds", "模型分三轮调用 read_note");
+    let situation = tr!("a model that calls read_note in three rounds");
     let run = program.ask(situation, &model, &server).await?;
 
     let mut requests = model.requests().into_iter().skip(1);
     for (titles, calls) in ROUNDS.iter().zip(&calls) {
-        let round = program.sending(tr!(
-            "one reply that calls read_note on each of {titles:?} (\"lost\" fails)",
-            "模型在一条回复里对 {titles:?} 各调用一次 read_note（\"lost\" 会失败）"
-        ));
+        let round = program
+            .sending(tr!("one reply that calls read_note on each of {titles:?} (\"lost\" fails)"));
         let Some(request) = requests.next() else {
-            return Err(
-                round.failure(tr!("another request, with the results", "带着结果再次请求模型"))
-            );
+            return Err(round.failure(tr!("another request, with the results")));
         };
         let mut since_reply = request.messages().rsplit(|message| message["role"] == "assistant");
         let (sent, count) = (since_reply.next().unwrap_or_default(), calls.len());
-        round.showing(json!(sent)).expect(
-            sent.len() == count,
-            tr!(
-                "{count} `tool` messages, one for each call",
-                "{count} 条 `tool` 消息，每次调用一条"
-            ),
-        )?;
+        round
+            .showing(json!(sent))
+            .expect(sent.len() == count, tr!("{count} `tool` messages, one for each call"))?;
         for ((title, call), message) in titles.iter().zip(calls).zip(sent) {
             let (id, result) = (&call["id"], read(title).unwrap_or_else(|error| error));
             round.showing(message).expect(
                 message["tool_call_id"] == *id && message["content"].to_string().contains(&result),
-                tr!(
-                    "a `tool` message for {id}, with \"{result}\"",
-                    "{id} 有对应的 `tool` 消息，内容包含“{result}”"
-                ),
+                tr!("a `tool` message for {id}, with \"{result}\""),
             )?;
         }
     }
     let (made, asked) = (items(&server.calls()).len(), ROUNDS.concat().len());
-    run.showing(tr!("{made} calls", "{made} 次调用")).expect(
-        made == asked,
-        tr!("each call once: {asked} in all", "每个调用只执行一次，共 {asked} 次"),
-    )?;
+    run.showing(tr!("{made} calls"))
+        .expect(made == asked, tr!("each call once: {asked} in all"))?;
     run.expect_accepted_by(&model)?;
     run.expect_printed(&answer)
 }

@@ -39,45 +39,33 @@ pub async fn check(program: &Program) -> Result<()> {
     let server = program.stand_in([tool(&name, "title")], move |_, _| Ok(text.clone())).await?;
     let call = json!({ "tool": name, "arguments": { "title": title } }).to_string();
     let model = Endpoint::start([Reply::text(&call), Reply::text(&answer)]);
-    let situation = tr!(
-        "a model that calls {name}, and a note that says \"{note}\"",
-        "模型调用了 {name}，笔记的内容是“{note}”"
-    );
+    let situation = tr!("a model that calls {name}, and a note that says \"{note}\"");
     let run = program.ask(situation, &model, &server).await?;
 
     let Some(request) = model.requests().into_iter().nth(1) else {
-        return Err(run.failure(tr!("a second request, with the result", "带着结果再次请求模型")));
+        return Err(run.failure(tr!("a second request, with the result")));
     };
     let after_rules = request.messages().get(1..).unwrap_or_default();
     let history = run.showing(json!(after_rules));
     history.expect(
         !request.texts("system").concat().contains(&note),
-        tr!("the tool's text in no system message", "工具返回的文本不出现在 system 消息里"),
+        tr!("the tool's text in no system message"),
     )?;
     let from_end = |back| json!(after_rules.iter().nth_back(back));
     let (result, said) = (from_end(0), from_end(1));
     let content = result["content"].to_string();
     history.expect(
         result["role"] == "user" && content.contains(&note) && content.contains(&name),
-        tr!(
-            "a last `user` message with the tool's name and its text",
-            "最后一条是 `user` 消息，包含工具名和它返回的文本"
-        ),
+        tr!("a last `user` message with the tool's name and its text"),
     )?;
     history.expect(
         said["role"] == "assistant" && said["content"] == call,
-        tr!(
-            "the model's own call just before its result",
-            "结果的前一条是模型自己发起调用的那条回复"
-        ),
+        tr!("the model's own call just before its result"),
     )?;
     let first = model.requests().swap_remove(0);
     history.expect(
         request.messages().starts_with(first.messages()) && after_rules.len() == 3,
-        tr!(
-            "the rules and the question as they were, and then just those two messages",
-            "规则和问题保持原样，后面只跟这两条消息"
-        ),
+        tr!("the rules and the question as they were, and then just those two messages"),
     )?;
     run.expect_accepted_by(&model)?;
     run.expect_printed(&answer)

@@ -36,6 +36,6 @@ pub async fn check(program: &Program) -> Result<()> {
     let heard = program.speak(&[&word, "", " ", r#"{"jsonrpc":"#, "{}", "5", &ping]).await?;
     heard.expect(
         items(&heard.json).iter().any(|message| message["id"] == 1),
-        tr!("an answer to the ping after the bad lines", "跳过无效的行，照常应答后面的 ping"),
+        tr!("an answer to the ping after the bad lines"),
     )
 }

@@ -40,7 +40,7 @@ pub async fn check(program: &Program) -> Result<()> {
     ] {
         let (run, site) = visit(program, format!("{endpoint}?session_id={id}")).await?;
         let (posts, path) = (posts(&site), format!("{path}?session_id={id}"));
-        let expected = tr!("one POST to {path}", "向 {path} 发一次 POST");
+        let expected = tr!("one POST to {path}");
         run.showing(format!("POST {posts:?}")).expect(posts == [path], expected)?;
     }
 
@@ -57,7 +57,7 @@ pub async fn check(program: &Program) -> Result<()> {
         let (posts, exit) = ([posts(&site), posts(&other)].concat(), &run.json);
         run.showing(format!("POST {posts:?}, {exit}")).expect(
             posts.is_empty() && exit["success"] == false,
-            tr!("an error, and no POST to another origin", "报错退出，不向其他源发 POST"),
+            tr!("an error, and no POST to another origin"),
         )?;
     }
     Ok(())
@@ -78,8 +78,7 @@ async fn visit(program: &Program, endpoint: String) -> Result<(Exchange, MockSit
     });
     let site = site.await?;
     let (url, data) = (format!("{}/app/sse", site.origin), data(&site.origin));
-    let situation =
-        tr!("a stream at {url} whose endpoint is {data}", "流地址为 {url}，endpoint 为 {data}");
+    let situation = tr!("a stream at {url} whose endpoint is {data}");
     Ok((program.run(situation, &[&url]).await?, site))
 }
 

@@ -35,7 +35,7 @@ pub async fn check(program: &Program) -> Result<()> {
         let reply = server.call("knock", json!({}), headers).await?;
         reply.expect(
             reply.json["status"] == 200 && reply.got.contains("Come in!"),
-            tr!("HTTP 200 and the tool's result", "HTTP 200，并返回工具的结果"),
+            tr!("HTTP 200 and the tool's result"),
         )?;
     }
 
@@ -53,7 +53,7 @@ pub async fn check(program: &Program) -> Result<()> {
         ("Host", stranger),
     ] {
         let reply = server.call("knock", json!({}), &[&format!("{name}: {value}")]).await?;
-        let expected = tr!("HTTP 403 for that {name}", "对这个 {name} 返回 HTTP 403");
+        let expected = tr!("HTTP 403 for that {name}");
         reply.expect(reply.json["status"] == 403, expected)?;
     }
     Ok(())

@@ -42,7 +42,7 @@ pub async fn check(program: &Program) -> Result<()> {
         let reply = server.call("knock", json!({}), &[&header]).await?;
         reply.expect(
             reply.json["status"] == 200 && reply.got.contains("Come in!"),
-            tr!("HTTP 200: that is the token", "HTTP 200：令牌是对的"),
+            tr!("HTTP 200: that is the token"),
         )?;
     }
     for header in [
@@ -61,15 +61,12 @@ pub async fn check(program: &Program) -> Result<()> {
         "Authorization: Bearer".to_owned(),
     ] {
         let reply = server.call("knock", json!({}), &[&header]).await?;
-        let expected = tr!(
-            "HTTP 401: only `Bearer {token}` may come in",
-            "HTTP 401：只有 `Bearer {token}` 才能通过"
-        );
+        let expected = tr!("HTTP 401: only `Bearer {token}` may come in");
         reply.expect(reply.json["status"] == 401, expected)?;
         let head = reply.showing(reply.json["head"].as_str().unwrap_or_default());
         head.expect(
             head.got.contains("www-authenticate: bearer"),
-            tr!("the header `WWW-Authenticate: Bearer`", "响应头 `WWW-Authenticate: Bearer`"),
+            tr!("the header `WWW-Authenticate: Bearer`"),
         )?;
     }
     Ok(())

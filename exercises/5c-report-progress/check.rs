@@ -46,23 +46,20 @@ pub async fn check(program: &Program) -> Result<()> {
             heard.showing(message).expect(
                 report["progressToken"] == token
                     && numbers == [page, pages].map(|n| Some(n as f64)),
-                tr!(
-                    "progress {page} of {pages}, with the token {token}",
-                    "进度 {page}/{pages}，并带上 token {token}"
-                ),
+                tr!("progress {page} of {pages}, with the token {token}"),
             )?;
         }
         let next = heard.showing(&heard.json[pages as usize]);
         next.expect(
             next.got.contains(&format!("Read {pages} pages.")),
-            tr!("the result, after one report for each page", "每页报告一次，然后就是结果"),
+            tr!("the result, after one report for each page"),
         )?;
     }
 
     let heard = read_book(program, 3, json!({})).await?;
     heard.expect(
         items(&heard.json).len() == 1 && heard.got.contains("Read 3 pages."),
-        tr!("the result, and no progress: none was asked for", "只返回结果：客户端没有要进度"),
+        tr!("the result, and no progress: none was asked for"),
     )
 }
 

@@ -47,7 +47,7 @@ pub async fn check(program: &Program) -> Result<()> {
         let asked = server.call("book_ticket", json!({})).await?;
         asked.expect(
             asked.json["inputRequests"]["who"]["method"] == "elicitation/create",
-            tr!("the question `who`, before anything else", "先向用户提问（问题的键为 `who`）"),
+            tr!("the question `who`, before anything else"),
         )?;
         let again = json!({ "name": "book_ticket", "inputResponses": { "who": answer } });
         server.request("tools/call", again).await?.expect_text(&text)?;

@@ -50,23 +50,18 @@ pub async fn check(program: &Program) -> Result<()> {
         for (name, server) in &servers {
             words.extend(["--", name].into_iter().chain(server.command()));
         }
-        let situation = tr!(
-            "servers with the tools {tools:?}, and a call of {wanted}",
-            "各服务器的工具为 {tools:?}，现在调用 {wanted}"
-        );
+        let situation = tr!("servers with the tools {tools:?}, and a call of {wanted}");
         let run = program.run(situation, &words).await?;
 
         run.expect(
             offered.iter().all(|name| run.got.lines().any(|line| line == name)),
-            tr!("a line for each of {offered:?}", "{offered:?} 各打印一行"),
+            tr!("a line for each of {offered:?}"),
         )?;
         let call = json!([[own_name, arguments]]);
         let calls = servers.iter().map(|(name, server)| (*name, server.calls()));
         let calls = Value::from_iter(calls.filter(|(_, calls)| !items(calls).is_empty()));
-        run.showing(&calls).expect(
-            calls == json!({ *chosen: call }),
-            tr!("only the call {call}, on {chosen}", "只有 {chosen} 收到调用 {call}"),
-        )?;
+        run.showing(&calls)
+            .expect(calls == json!({ *chosen: call }), tr!("only the call {call}, on {chosen}"))?;
         run.expect_printed(&found)?;
     }
     Ok(())

@@ -52,7 +52,7 @@ pub async fn check(program: &Program) -> Result<()> {
     let tickets = try_join_all(items.iter().map(|item| hand_in(item))).await?;
     for (item, ticket) in items.iter().zip(tickets) {
         let number = ticket.text().and_then(|text| text.trim().parse().ok());
-        let number = number.ok_or_else(|| ticket.failure(tr!("a ticket's number", "取件号")))?;
+        let number = number.ok_or_else(|| ticket.failure(tr!("a ticket's number")))?;
         take_back(number).await?.expect_text(item)?;
     }
     Ok(())

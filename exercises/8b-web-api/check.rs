@@ -75,10 +75,7 @@ pub async fn check(program: &Program) -> Result<()> {
         refused.expect_tool_error(word)?;
         refused.expect(
             !refused.got.contains(&key),
-            tr!(
-                "an error without the key in it: a model reads it",
-                "错误信息里不含密钥：模型会读到它"
-            ),
+            tr!("an error without the key in it: a model reads it"),
         )?;
     }
     // Both at once, so that the check waits only once.
@@ -87,7 +84,7 @@ pub async fn check(program: &Program) -> Result<()> {
 
     ask(&connect(Some("a-wrong-key")).await?, "Oslo").await?.expect_tool_error("401")?;
     let without_key = ask(&connect(None).await?, "Oslo").await?;
-    let sent = tr!("a call while WEATHER_KEY is not set", "在没有设置 WEATHER_KEY 时调用");
+    let sent = tr!("a call while WEATHER_KEY is not set");
     Exchange { sent, ..without_key }.expect_tool_error("WEATHER_KEY")
 }
 
@@ -98,18 +95,15 @@ async fn ask(server: &Server<'_>, city: &str) -> Result<Exchange> {
 async fn stall(program: &Program, server: &Server<'_>, city: &str) -> Result<()> {
     let started = Instant::now();
     let reply = timeout(Duration::from_secs(5), ask(server, city)).await;
-    let sent = program.sending(tr!(
-        "the city {city}, for which the API never finishes its reply",
-        "城市 {city}：API 对它的响应永远不会结束"
-    ));
+    let sent = program.sending(tr!("the city {city}, for which the API never finishes its reply"));
     let Ok(reply) = reply else {
-        return Err(sent.failure(tr!("a tool error within 5 seconds", "5 秒内返回工具错误")));
+        return Err(sent.failure(tr!("a tool error within 5 seconds")));
     };
     // A timeout that is far too short would pass or fail by the speed of the machine.
     let waited = started.elapsed();
     sent.showing(format!("{waited:.1?}")).expect(
         waited >= Duration::from_millis(1500),
-        tr!("a wait of 2 seconds before it gives up", "等满 2 秒再放弃"),
+        tr!("a wait of 2 seconds before it gives up"),
     )?;
     reply?.expect_tool_error("")
 }

@@ -46,7 +46,7 @@ pub async fn check(program: &Program) -> Result<()> {
 async fn walk(program: &Program, count: u64, mut deleted: &[u64]) -> Result<()> {
     let server = program.connect(&[&count.to_string()]).await?;
     let (mut unseen, mut arguments) = (Vec::from_iter(1..=count), json!({}));
-    let mut situation = tr!("with {count} messages", "共有 {count} 封邮件");
+    let mut situation = tr!("with {count} messages");
     loop {
         let reply = server.call("list_messages", arguments).await?;
         let page = &reply.json["structuredContent"];
@@ -56,28 +56,18 @@ async fn walk(program: &Program, count: u64, mut deleted: &[u64]) -> Result<()> 
             &page["next_cursor"],
             program.sending(format!("{situation}: {}", reply.sent)).showing(&reply.got),
         );
-        reply.expect(page.is_object(), tr!("a page", "一页结果"))?;
-        reply
-            .showing(&ids)
-            .expect(ids == expected, tr!("the ids {expected}", "这些 id：{expected}"))?;
+        reply.expect(page.is_object(), tr!("a page"))?;
+        reply.showing(&ids).expect(ids == expected, tr!("the ids {expected}"))?;
         let cursor_shown = reply.showing(format!("next_cursor: {cursor}"));
         if unseen.is_empty() {
-            return cursor_shown.expect(
-                cursor.is_null(),
-                tr!("no next_cursor: that was the last page", "没有 next_cursor：这已是最后一页"),
-            );
+            return cursor_shown
+                .expect(cursor.is_null(), tr!("no next_cursor: that was the last page"));
         }
-        cursor_shown.expect(
-            !cursor.is_null(),
-            tr!("a next_cursor: there is more", "有 next_cursor：后面还有"),
-        )?;
+        cursor_shown.expect(!cursor.is_null(), tr!("a next_cursor: there is more"))?;
         arguments = json!({ "cursor": cursor });
 
         if !deleted.is_empty() {
-            situation += &tr!(
-                ", of which {deleted:?} were deleted after the first page",
-                "，取完第一页后删除了 {deleted:?}"
-            );
+            situation += &tr!(", of which {deleted:?} were deleted after the first page");
         }
         for id in std::mem::take(&mut deleted) {
             server

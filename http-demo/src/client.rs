@@ -36,7 +36,7 @@ impl ClientHandler for Handler {
         _: NotificationContext<RoleClient>,
     ) {
         let total = report.total.map_or("?".to_owned(), |total| total.to_string());
-        show::received(format_args!("progress {}/{total}", report.progress));
+        show::received(show::tr!("progress {}/{total}", report.progress));
         self.got_progress.notify_waiters();
     }
 }
@@ -114,7 +114,7 @@ async fn steps(http: &reqwest::Client, url: &Url, options: &ClientOptions) -> Re
         let mut counting = start_counting(&client, 50).await?;
         tokio::select! {
             () = progress => {
-                show::sent("cancel");
+                show::sent(show::translate("cancel"));
                 counting.cancel(Some("seen enough".to_owned())).await?;
             }
             _ = &mut counting.rx => bail!("slow_count ended before it reported any progress"),

@@ -51,9 +51,9 @@ impl Catalogue {
     }
 
     pub fn show_heading(&self) {
-        show::out(
+        show::out_untranslated(
             show::BOLD,
-            format_args!("{} over {}: {}", self.name, self.transport, self.about),
+            output::tr!("{} over {}: {}", self.name, self.transport, self.about),
         );
     }
 

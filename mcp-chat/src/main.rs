@@ -74,6 +74,10 @@ fn command_line() -> Result<Cli, clap::Error> {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let cli = command_line().unwrap_or_else(|error| error.exit());
+    if cli.json {
+        // Scripts read it, errors included.
+        output::use_english();
+    }
     common::supervise(&cli.options, Box::pin(run(&cli))).await
 }
 

@@ -47,7 +47,7 @@ impl Progress {
     pub fn show(&self, report: &ProgressNotificationParam) {
         let total = report.total.map(|total| format!("/{total}")).unwrap_or_default();
         let message = text::one_line(report.message.as_deref().unwrap_or_default(), 60);
-        let report = output::translate(&format!("progress {}{total}", report.progress));
+        let report = output::tr!("progress {}{total}", report.progress);
         let report = output::clean(format!("{report} {message}").trim_end());
         let mut state = self.state();
         if state.working.is_none() {

@@ -29,7 +29,11 @@ async fn connect() -> Client {
 #[test]
 fn the_demo_shows_everything_and_takes_own_values() {
     let demo = |args: &[&str]| {
-        let output = std::process::Command::new(PROGRAM).args(args).output().unwrap();
+        let output = std::process::Command::new(PROGRAM)
+            .args(args)
+            .env("COURSE_LANG", "en")
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     };

@@ -31,6 +31,7 @@ impl Slow {
 }
 
 async fn connect(pipe: DuplexStream) -> anyhow::Result<RunningService<RoleClient, ()>> {
+    common::show::use_english();
     let options = ClientOptions { timeout: Some(1), ..ClientOptions::default() };
     let transport = IntoTransport::<RoleClient, _, _>::into_transport(pipe);
     Ok(().serve(options.watch("slow", transport)).await?)

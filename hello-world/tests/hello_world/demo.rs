@@ -8,9 +8,14 @@ struct Run {
     stderr: String,
 }
 
-fn run_in(folder: &Path, args: &[&str]) -> Run {
+fn lesson(language: &str) -> Command {
     let mut command = Command::new(crate::PROGRAM);
-    let output = command.args(args).current_dir(folder).env_remove("RUST_LOG").output().unwrap();
+    command.env("COURSE_LANG", language).env_remove("RUST_LOG");
+    command
+}
+
+fn run_in(folder: &Path, args: &[&str]) -> Run {
+    let output = lesson("en").args(args).current_dir(folder).output().unwrap();
     Run {
         ok: output.status.success(),
         stdout: String::from_utf8(output.stdout).unwrap(),
@@ -31,6 +36,27 @@ fn runs_from_any_folder_with_no_colour_in_a_pipe() {
     }
     assert!(!run.stdout.contains('\x1b'));
     assert_eq!(run.stderr, "");
+}
+
+#[test]
+fn a_chinese_system_gets_chinese_narration_and_the_same_messages() {
+    // The name is a sentence that the catalogue has, and is data all the same.
+    let [english, chinese] = ["en", ""].map(|choice| {
+        lesson(choice)
+            .env("LC_ALL", "zh_CN.UTF-8")
+            .args(["Start the server", "--wire"])
+            .output()
+            .unwrap()
+    });
+    assert_eq!(english.stderr, chinese.stderr);
+    let shown = String::from_utf8(chinese.stdout).unwrap();
+    assert!(
+        shown.contains("1. 启动服务器") && shown.contains("← Hello, Start the server!"),
+        "{shown}"
+    );
+
+    let error = lesson("zh-CN").args(["1", "2", "3"]).output().unwrap().stderr;
+    assert_eq!(String::from_utf8(error).unwrap(), "错误：需要两个数字，却得到 3 个：1 2 3\n");
 }
 
 #[test]
@@ -106,7 +132,7 @@ fn a_diagram_overwrites_only_a_diagram() {
 #[test]
 fn output_that_is_lost_to_a_full_disk_fails_the_run() {
     let full = fs::File::options().write(true).open("/dev/full").unwrap();
-    let output = Command::new(crate::PROGRAM).stdout(full).output().unwrap();
+    let output = lesson("en").stdout(full).output().unwrap();
     assert!(!output.status.success());
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to stdout"));
 }

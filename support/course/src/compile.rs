@@ -55,7 +55,7 @@ impl Compiler {
     /// that no student is blamed for a linker that cannot be reached. If not, it gives the reason.
     pub async fn confined(trial: &Exercise) -> Result<Result<Self, String>> {
         if !cfg!(target_os = "linux") {
-            return Ok(Err(tr!("that needs Linux", "这需要 Linux")));
+            return Ok(Err(tr!("that needs Linux")));
         }
         let mut rustc = process::command(rustc());
         rustc.arg("--print=sysroot");
@@ -119,7 +119,7 @@ impl Compiler {
         rustc.args(["--emit=link,dep-info", "-Cincremental=../cache"]);
         rustc.args(["-Cembed-bitcode=no", "-Cstrip=debuginfo"]);
         let Ok(ended) = timeout(COMPILE_TIMEOUT, Process::spawn(rustc)?.finish()).await else {
-            return Ok(Err(tr!("error: compiling took over two minutes", "error: 编译超过两分钟")));
+            return Ok(Err(tr!("error: compiling took over two minutes")));
         };
         let (status, output) = ended?;
         if !status.success() {
@@ -127,10 +127,7 @@ impl Compiler {
         }
         let inputs = fs::read_to_string(build.join("exercise.d"))?;
         if inputs.lines().filter(|line| line.ends_with(':')).count() > 1 {
-            return Ok(Err(tr!(
-                "error: an exercise is one file, and may not include another",
-                "error: 每道练习只能是一个文件，不能引入其他文件"
-            )));
+            return Ok(Err(tr!("error: an exercise is one file, and may not include another")));
         }
 
         let folder = tempfile::tempdir_in(&slot)?;

@@ -41,16 +41,14 @@ pub async fn run(Config { server, host }: Config) -> Result<()> {
         Ok(lesson) => {
             let (name, entry) = (lesson.name, url_entry(lesson, host)?);
             show::note(tr!(
-                "A host does not start this server. Keep it running: cargo run -p {name} -- server",
-                "宿主不会启动这个服务器，请自己让它保持运行：cargo run -p {name} -- server"
+                "A host does not start this server. Keep it running: cargo run -p {name} -- server"
             ));
             (name.to_owned(), entry)
         }
         Err(no_lesson) => {
             let Some(folder) = own_project(&server) else {
                 bail!(tr!(
-                    "{no_lesson}. For a project of your own, give the folder that holds its Cargo.toml",
-                    "{no_lesson}。如果是你自己的项目，请给出它的 Cargo.toml 所在的目录"
+                    "{no_lesson}. For a project of your own, give the folder that holds its Cargo.toml"
                 ));
             };
             let program = workspace::build_project(&folder).await?;
@@ -81,12 +79,8 @@ fn command_entry(program: &Path, host: Option<Host>) -> Value {
 /// A server that is running already. Here the hosts disagree, so no form is right for all.
 fn url_entry(LessonServer { name, transport }: LessonServer, host: Option<Host>) -> Result<Value> {
     let host = host.with_context(|| {
-        tr!(
-            "{name} is reached by a URL, which each host writes in its own way, and which can \
-             damage Claude Desktop's file. Name the host, as in `--for cursor` or `--for mcp-chat`",
-            "{name} 通过 URL 连接。各宿主的写法不同，写错还可能损坏 Claude Desktop 的配置文件。\
-             请指明宿主，比如 `--for cursor` 或 `--for mcp-chat`"
-        )
+        tr!("{name} is reached by a URL, which each host writes in its own way, and which can \
+             damage Claude Desktop's file. Name the host, as in `--for cursor` or `--for mcp-chat`")
     })?;
     let is_sse = transport == Transport::Sse;
     let url = if is_sse { "http://127.0.0.1:8000/sse" } else { "http://127.0.0.1:8000/mcp" };
@@ -94,14 +88,11 @@ fn url_entry(LessonServer { name, transport }: LessonServer, host: Option<Host>)
     Ok(match host {
         Host::ClaudeDesktop => bail!(tr!(
             "Claude Desktop's file takes only commands, and a URL in it can wipe your other \
-             servers. Choose a stdio server, such as hello-world",
-            "Claude Desktop 的配置文件只接受命令，写入 URL 可能清空你的其他服务器。\
-             请选一个 stdio 服务器，比如 hello-world"
+             servers. Choose a stdio server, such as hello-world"
         )),
-        Host::Codex if is_sse => bail!(tr!(
-            "Codex does not speak HTTP+SSE. Choose http-demo, or a stdio server",
-            "Codex 不支持 HTTP+SSE。请选 http-demo，或者 stdio 服务器"
-        )),
+        Host::Codex if is_sse => {
+            bail!(tr!("Codex does not speak HTTP+SSE. Choose http-demo, or a stdio server"))
+        }
         Host::GeminiCli if !is_sse => json!({ "httpUrl": url }),
         Host::GeminiCli | Host::Cursor | Host::Codex => json!({ "url": url }),
         Host::ClaudeCode | Host::VsCode | Host::McpChat => {

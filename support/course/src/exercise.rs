@@ -85,7 +85,7 @@ pub fn find(typed: &str) -> Result<&'static Exercise, String> {
     };
     ALL.iter().find(names_it).ok_or_else(|| {
         let names = ALL.iter().map(|exercise| exercise.name).collect::<Vec<_>>().join(", ");
-        tr!("there is no such exercise. They are {names}", "没有这道练习。现有的练习：{names}")
+        tr!("there is no such exercise. They are {names}")
     })
 }
 

@@ -15,31 +15,31 @@ pub fn report(exercise: &Exercise, file: &str, verdict: Verdict) -> bool {
         for line in located(messages).trim_end().lines().take(120) {
             let styles = [("error", RED), ("warning", YELLOW)];
             let style = styles.iter().find(|(word, _)| line.starts_with(word));
-            show::out(style.map_or(PLAIN, |it| it.1), line);
+            show::out_untranslated(style.map_or(PLAIN, |it| it.1), line);
         }
     };
     match verdict {
         Verdict::Passed => {
-            show::out(GREEN, tr!("✓ {name} passes", "✓ {name} 通过"));
+            show::out(GREEN, tr!("✓ {name} passes"));
             return true;
         }
         Verdict::Broken(messages) => {
             compiler_says(&messages);
-            show::out(RED, tr!("✗ {name} does not compile", "✗ {name} 编译失败"));
+            show::out(RED, tr!("✗ {name} does not compile"));
             if messages.contains("IntoToolRoute") {
                 explain_tool_signature();
             }
         }
         Verdict::Failed(failure) => {
             compiler_says(&failure.warnings);
-            show::out(RED, tr!("✗ {name} does not pass yet", "✗ {name} 还没有通过"));
+            show::out(RED, tr!("✗ {name} does not pass yet"));
             show::line(&failure);
             let stderr = located(&failure.stderr);
             let lines: Vec<_> = stderr.lines().filter(|line| !line.is_empty()).collect();
             for line in &lines[lines.len().saturating_sub(8)..] {
                 show::out(DIM, format!("   stderr | {}", one_line(line, 300)));
             }
-            suggest(&format!("hint {name}"), tr!("if you are stuck", "卡住了就看提示"));
+            suggest(&format!("hint {name}"), tr!("if you are stuck"));
         }
     }
     false
@@ -49,8 +49,7 @@ pub fn report(exercise: &Exercise, file: &str, verdict: Verdict) -> bool {
 fn explain_tool_signature() {
     show::out(
         PLAIN,
-        tr!(
-            "   `IntoToolRoute is not satisfied` means that a #[tool] function takes or returns a type
+        tr!("   `IntoToolRoute is not satisfied` means that a #[tool] function takes or returns a type
    that rmcp cannot use. Look for one of these:
    - It returns a number, a bool or a Vec. Return a String: `(x - y).to_string()`.
      For structured output, return `Json<T>`.
@@ -58,17 +57,7 @@ fn explain_tool_signature() {
      `.map_err(|error| error.to_string())?`.
    - It takes bare arguments, such as `x: f64`. Put them in a struct that derives `Deserialize`
      and `schemars::JsonSchema`, and take `Parameters(Numbers {{ x, y }}): Parameters<Numbers>`.
-   - It takes `&mut self`. Take `&self`, and keep what changes in a Mutex.",
-            "   `IntoToolRoute is not satisfied` 的意思是：某个 #[tool] 函数的参数或返回类型 rmcp 用不了。
-   请逐条对照：
-   - 返回了数字、bool 或 Vec：改为返回 String，如 `(x - y).to_string()`。
-     需要结构化输出就返回 `Json<T>`。
-   - 返回了 anyhow::Result：改为 `Result<String, String>`，
-     并用 `.map_err(|error| error.to_string())?` 转换错误。
-   - 直接写了 `x: f64` 这样的参数：把它们放进派生了 `Deserialize` 和 `schemars::JsonSchema` 的结构体，
-     写成 `Parameters(Numbers {{ x, y }}): Parameters<Numbers>`。
-   - 用了 `&mut self`：改为 `&self`，会变的数据放进 Mutex。"
-        ),
+   - It takes `&mut self`. Take `&self`, and keep what changes in a Mutex."),
     );
 }
 

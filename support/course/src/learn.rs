@@ -23,15 +23,15 @@ pub fn start(name: Name) -> Result<()> {
     let copied = workbook.start(exercise)?;
     let (name, file) = (exercise.name, shown(&workbook.file(exercise)));
     show::out(BOLD, format!("{} {name}: {}\n", exercise.number, exercise.title()));
-    show::out(PLAIN, format!("{}\n", exercise.task()));
+    show::out_untranslated(PLAIN, format!("{}\n", exercise.task()));
     let yours = match copied {
-        true => tr!("Edit {file}", "请编辑 {file}"),
-        false => tr!("Your {file} is as you left it.", "{file} 已存在，未做任何改动。"),
+        true => tr!("Edit {file}"),
+        false => tr!("Your {file} is as you left it."),
     };
     show::out(GREEN, yours);
-    suggest(&format!("check {name}"), tr!("check it", "检查"));
-    suggest(&format!("watch {name}"), tr!("check it each time you save", "每次保存后自动检查"));
-    suggest(&format!("hint {name}"), tr!("if you are stuck", "卡住了就看提示"));
+    suggest(&format!("check {name}"), tr!("check it"));
+    suggest(&format!("watch {name}"), tr!("check it each time you save"));
+    suggest(&format!("hint {name}"), tr!("if you are stuck"));
     Ok(())
 }
 
@@ -70,10 +70,7 @@ async fn check_all(
         if let [Exercise { name, about, .. }] = exercises
             && about.kind != Kind::Client
         {
-            suggest(
-                &format!("chat {name}"),
-                tr!("let a model use your server", "让模型调用你写的服务器"),
-            );
+            suggest(&format!("chat {name}"), tr!("let a model use your server"));
         }
         suggest_next(workbook);
     }
@@ -87,12 +84,12 @@ pub fn hint(name: Name) -> Result<()> {
     let (count, total) = ((workbook.record(exercise).hints_seen + 1).min(hints.len()), hints.len());
     workbook.update(exercise, |record| record.hints_seen = count)?;
     for (number, hint) in (1..=count).zip(hints) {
-        show::out(BOLD, tr!("Hint {number} of {total}", "提示 {number}/{total}"));
-        show::out(PLAIN, format!("{hint}\n"));
+        show::out(BOLD, tr!("Hint {number} of {total}"));
+        show::out_untranslated(PLAIN, format!("{hint}\n"));
     }
     match count < total {
-        true => suggest(&format!("hint {name}"), tr!("one more", "再看一条")),
-        false => suggest(&format!("solution {name}"), tr!("the whole answer", "参考答案")),
+        true => suggest(&format!("hint {name}"), tr!("one more")),
+        false => suggest(&format!("solution {name}"), tr!("the whole answer")),
     }
     Ok(())
 }
@@ -105,11 +102,11 @@ pub fn solution(name: Name) -> Result<()> {
 pub fn reset(exercise: &Exercise) -> Result<()> {
     let workbook = Workbook::open()?;
     if let Some(backup) = workbook.reset(exercise)?.as_deref().map(shown) {
-        show::out(PLAIN, tr!("Your work is kept in {backup}", "原来的代码已备份到 {backup}"));
+        show::out(PLAIN, tr!("Your work is kept in {backup}"));
     }
     workbook.update(exercise, |record| *record = Default::default())?;
     let file = shown(&workbook.file(exercise));
-    show::out(GREEN, tr!("{file} is the starter again.", "{file} 已恢复为初始代码。"));
+    show::out(GREEN, tr!("{file} is the starter again."));
     Ok(())
 }
 
@@ -126,10 +123,7 @@ pub async fn watch(name: Name) -> Result<()> {
     loop {
         if !due.is_empty() {
             check_all(&workbook, &mut compiler, &due).await?;
-            show::out(
-                DIM,
-                tr!("Waiting for a save. Ctrl-C ends this.\n", "等待保存……按 Ctrl-C 退出。\n"),
-            );
+            show::out(DIM, tr!("Waiting for a save. Ctrl-C ends this.\n"));
             due.clear();
         }
         let before = read_all();
@@ -148,7 +142,7 @@ pub fn progress() -> Result<()> {
     for exercises in ALL.chunk_by(|a, b| a.lesson() == b.lesson()) {
         let number = exercises[0].lesson();
         let lesson = LESSONS.get(number.wrapping_sub(1)).unwrap_or(&"");
-        show::out(BOLD, tr!("Lesson {number}: {lesson}", "第 {number} 课：{lesson}"));
+        show::out(BOLD, tr!("Lesson {number}: {lesson}"));
         for exercise @ Exercise { number, name, .. } in exercises {
             let (style, mark) = match workbook.file(exercise).exists() {
                 true if workbook.has_passed(exercise) => (GREEN, '✓'),
@@ -161,10 +155,7 @@ pub fn progress() -> Result<()> {
     let (passed, total) = (ALL.iter().filter(|it| workbook.has_passed(it)).count(), ALL.len());
     show::out(
         BOLD,
-        tr!(
-            "\n{passed} of {total} passed (✓ passed, … started or changed since its check)",
-            "\n已通过 {passed}/{total}（✓ 已通过，… 进行中或通过后又有改动）"
-        ),
+        tr!("\n{passed} of {total} passed (✓ passed, … started or changed since its check)"),
     );
     suggest_next(&workbook);
     Ok(())
@@ -174,10 +165,7 @@ pub fn progress() -> Result<()> {
 fn current(workbook: &Workbook, name: Name) -> Result<&'static Exercise> {
     let saved = |it: &&Exercise| workbook.file(it).metadata().and_then(|it| it.modified()).ok();
     name.or_else(|| workbook.started().into_iter().max_by_key(saved)).with_context(|| {
-        tr!(
-            "you have not started an exercise. Run `cargo course exercise two-tools`",
-            "还没有开始任何练习。请先运行 `cargo course exercise two-tools`"
-        )
+        tr!("you have not started an exercise. Run `cargo course exercise two-tools`")
     })
 }
 
@@ -187,9 +175,7 @@ fn next(workbook: &Workbook) -> Name {
 
 fn suggest_next(workbook: &Workbook) {
     match next(workbook) {
-        Some(next) => suggest(&format!("exercise {}", next.name), tr!("next", "下一题")),
-        None => {
-            show::out(GREEN, tr!("Every exercise passes. Well done!", "全部练习都通过了，恭喜！"))
-        }
+        Some(next) => suggest(&format!("exercise {}", next.name), tr!("next")),
+        None => show::out(GREEN, tr!("Every exercise passes. Well done!")),
     }
 }

@@ -1,7 +1,8 @@
 //! The command line of `cargo course`.
 
+// For `tr!`, which the exercises' checks use too.
 #[macro_use]
-mod language;
+extern crate output;
 
 mod check;
 mod compile;

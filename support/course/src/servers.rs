@@ -109,10 +109,7 @@ fn own_exercise(typed: &str) -> Result<Option<&'static Exercise>> {
     let could_be = !typed.contains(['.', '/', '\\']) || typed.ends_with(".rs");
     let exercise = exercise::find(typed).ok().filter(|_| could_be);
     if typed == "mcp-chat" || exercise.is_some_and(|it| it.about.kind == Kind::Client) {
-        bail!(tr!(
-            "{typed} is a client, and a chat needs a server, such as calculator",
-            "{typed} 是客户端，而聊天需要的是服务器，比如 calculator"
-        ));
+        bail!(tr!("{typed} is a client, and a chat needs a server, such as calculator"));
     }
     Ok(exercise)
 }

@@ -17,14 +17,8 @@ pub fn read(file: &Path) -> Result<String> {
 /// Says why a file is not to be read, if it is not.
 pub fn check(is_ordinary_file: bool, size: u64) -> Result<()> {
     // A link could lead to another student's work, and a named pipe would never end.
-    ensure!(
-        is_ordinary_file,
-        tr!(
-            "it must be an ordinary file, not a link or a folder",
-            "必须是普通文件，不能是链接或文件夹"
-        )
-    );
-    ensure!(size <= LONGEST_SOURCE, tr!("it is larger than 256 KiB", "文件超过 256 KiB"));
+    ensure!(is_ordinary_file, tr!("it must be an ordinary file, not a link or a folder"));
+    ensure!(size <= LONGEST_SOURCE, tr!("it is larger than 256 KiB"));
     Ok(())
 }
 

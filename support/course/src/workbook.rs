@@ -44,10 +44,7 @@ impl Workbook {
         let (file, name) = (self.file(exercise), exercise.name);
         ensure!(
             file.exists(),
-            tr!(
-                "you have not started {name}. Run `cargo course exercise {name}`",
-                "还没有开始 {name}。请先运行 `cargo course exercise {name}`"
-            )
+            tr!("you have not started {name}. Run `cargo course exercise {name}`")
         );
         source::read(&file).with_context(|| shown(&file))
     }

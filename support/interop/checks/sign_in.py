@@ -18,9 +18,7 @@ LESSONS = ["mcp-chat"]
 
 CONFORMANCE = NODE_MODULES / ".bin/conformance"
 # They say that their diagram is from this run.
-PAGES_WITH_THE_DIAGRAM = [
-    ROOT / "docs" / language / "7-mcp-chat.md" for language in ("en", "zh-CN")
-]
+PAGES_WITH_THE_DIAGRAM = {name: ROOT / "docs" / name / "7-mcp-chat.md" for name in ("en", "zh-CN")}
 CLIENT = shlex.join([sys.executable, str(HERE / "conformance_client.py")])
 
 
@@ -46,25 +44,26 @@ def python_sdk(transport: str, path: str) -> None:
         config.write_text(json.dumps({"mcpServers": {"notes": {"url": server.origin() + path}}}))
         settings = {"MCP_CHAT_HOME": home, "BROWSER": BROWSER}
 
-        def chat(*words: str, fails: bool = False) -> str:
+        def chat(*words: str, fails: bool = False, language: str = "en") -> str:
             command = [lesson("mcp-chat"), *words, "--config", str(config)]
-            return run(command, fails=fails, settings=settings).strip()
+            spoken = settings | {"COURSE_LANG": language}
+            return run(command, fails=fails, settings=spoken).strip()
 
         expect(chat("call", "whoami", fails=True), "401", "mcp-chat login")
-        chat("login", "--diagram", str(diagram))
-        if transport == "streamable-http":
+        for language, page in PAGES_WITH_THE_DIAGRAM.items():
+            chat("logout")
+            chat("login", "--diagram", str(diagram), language=language)
             drawn = diagram.read_text().partition("```mermaid")[2]
-            for page in PAGES_WITH_THE_DIAGRAM:
-                if drawn not in page.read_text():
-                    raise CheckError(f"{page} should have this diagram:{drawn}")
-        equal(chat("call", "whoami"), "token 1")
+            if transport == "streamable-http" and drawn not in page.read_text():
+                raise CheckError(f"{page} should have this diagram:{drawn}")
+        equal(chat("call", "whoami"), "token 2")
         # As if a day had passed.
         file = Path(home, "sign-ins.json")
         saved = json.loads(file.read_text())
         for sign_in in saved["servers"].values():
             sign_in["credentials"]["token_received_at"] -= 86400
         file.write_text(json.dumps(saved))
-        equal(chat("call", "whoami"), "token 2")
+        equal(chat("call", "whoami"), "token 3")
         chat("logout")
         expect(chat("call", "whoami", fails=True), "401")
 

@@ -149,7 +149,9 @@ impl Service {
 /// A request in a few words, for the diagram.
 fn request_label(body: &Value) -> String {
     match items(&body["messages"]).last() {
-        Some(last) if last["role"] == "tool" => format!("result: {}", text_of(&last["content"])),
+        Some(last) if last["role"] == "tool" => {
+            output::tr!("result: {}", text_of(&last["content"]))
+        }
         Some(last) => text_of(&last["content"]).to_owned(),
         None => String::new(),
     }
@@ -161,6 +163,6 @@ fn reply_label(message: &Value) -> String {
         calls.map(|call| format!("{}({})", text_of(&call["name"]), text_of(&call["arguments"])));
     match calls.collect::<Vec<_>>().join(", ") {
         calls if calls.is_empty() => text_of(&message["content"]).to_owned(),
-        calls => format!("please call {calls}"),
+        calls => output::tr!("please call {calls}"),
     }
 }

@@ -75,7 +75,7 @@ async fn advice(http: &Client, url: &Url, lesson: Lesson) -> Option<Error> {
                 "{origin} answered {answer}. Try again in a moment, or look at the server's log"
             )
         }
-        _ => anyhow!("{origin} answered {answer}"),
+        _ => anyhow!(output::tr!("{origin} answered {answer}")),
     })
 }
 

@@ -1,22 +1,26 @@
 //! English or Chinese. The source is English, and `zh-CN.txt` has each sentence in Chinese.
 
+use std::cmp::Reverse;
 use std::sync::{LazyLock, OnceLock};
+
+use crate::template::Template;
 
 static CHINESE: OnceLock<bool> = OnceLock::new();
 
-static CATALOGUE: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let lines = |language| {
-        let lines = include_str!("../zh-CN.txt").lines();
-        lines.filter_map(move |line| line.strip_prefix(language)).map(Template::parse)
-    };
-    let mut entries: Vec<_> = lines("en: ").zip(lines("zh: ")).collect();
+/// The sentences that [`translate`] knows, each in English and in Chinese.
+static SENTENCES: LazyLock<Vec<(Template, Template)>> = LazyLock::new(|| {
+    let parse = |(english, chinese)| (Template::parse(english), Template::parse(chinese));
+    let mut sentences: Vec<_> = entries("en: ").map(parse).collect();
     // Where several fit a text, the one with the most words of its own is meant.
-    entries.sort_by_key(|(english, _)| std::cmp::Reverse(english.texts.concat().len()));
-    entries
+    sentences.sort_by_key(|(english, _)| Reverse(english.own_text().len()));
+    sentences
 });
 
-/// An English sentence, and the Chinese one.
-type Entry = (Template, Template);
+fn entries(kind: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let lines = include_str!("../zh-CN.txt").lines();
+    let pairs = lines.clone().zip(lines.skip(1));
+    pairs.filter_map(move |(line, next)| line.strip_prefix(kind).zip(next.strip_prefix("zh: ")))
+}
 
 /// `COURSE_LANG` decides, or else the system's locale.
 pub fn is_chinese() -> bool {
@@ -36,83 +40,40 @@ pub fn use_english() {
 
 /// A sentence of ours in the learner's language. Any other text comes back as it is.
 pub fn translate(text: &str) -> String {
-    if is_chinese() { to_chinese(text) } else { text.to_owned() }
-}
-
-fn to_chinese(text: &str) -> String {
     let sentence = text.trim();
     // A bar at the left marks someone else's words.
-    if sentence.starts_with(['|', '│']) {
+    if !is_chinese() || sentence.starts_with(['|', '│']) {
         return text.to_owned();
     }
     let has_lines = sentence.contains('\n');
-    let mut fitting = CATALOGUE.iter().filter(|(english, _)| english.has_lines || !has_lines);
-    let found = fitting.find_map(|(english, chinese)| {
-        Some(chinese.fill(&english.names, &english.values_in(sentence)?))
-    });
+    let found = (SENTENCES.iter())
+        .filter(|(english, _)| !has_lines || english.own_text().contains('\n'))
+        .find_map(|(english, chinese)| english.rewrite(sentence, chinese));
     match found {
         Some(chinese) => text.replacen(sentence, &chinese, 1),
-        None if has_lines => text.split_inclusive('\n').map(to_chinese).collect(),
+        None if has_lines => text.split_inclusive('\n').map(translate).collect(),
         None => text.to_owned(),
     }
 }
 
-/// A format string: the names of its placeholders, and the texts before, between and after them.
-struct Template {
-    texts: Vec<String>,
-    names: Vec<String>,
-    has_lines: bool,
+/// `format!` in the learner's language, for a phrase that [`translate`] must not look for: it is
+/// part of a longer text, or so short that someone else's words could fit it.
+#[macro_export]
+macro_rules! tr {
+    ($template:literal $($arguments:tt)*) => {
+        $crate::translate_phrase($template, format!($template $($arguments)*))
+    };
 }
 
-impl Template {
-    fn parse(line: &str) -> Self {
-        let line = line.replace(r"\n", "\n");
-        let (mut texts, mut names) = (Vec::new(), Vec::new());
-        let mut text = String::new();
-        let mut characters = line.chars().peekable();
-        while let Some(c) = characters.next() {
-            let is_doubled = matches!(c, '{' | '}') && characters.next_if_eq(&c).is_some();
-            if c != '{' || is_doubled {
-                text.push(c);
-                continue;
-            }
-            let placeholder: String = characters.by_ref().take_while(|&c| c != '}').collect();
-            // A placeholder with no name is known by its position.
-            let name = placeholder.split(':').next().filter(|name| !name.is_empty());
-            names.push(name.map_or(names.len().to_string(), String::from));
-            texts.push(std::mem::take(&mut text));
-        }
-        texts.push(text);
-        Self { texts, names, has_lines: line.contains('\n') }
+#[doc(hidden)]
+pub fn translate_phrase(template: &str, text: String) -> String {
+    if !is_chinese() {
+        return text;
     }
-
-    /// What stands in `sentence` for each placeholder, if it was made from this template.
-    fn values_in<'a>(&self, sentence: &'a str) -> Option<Vec<&'a str>> {
-        let (first, others) = self.texts.split_first()?;
-        let rest = sentence.strip_prefix(first)?;
-        let Some((last, between)) = others.split_last() else {
-            return rest.is_empty().then(Vec::new);
-        };
-        let mut rest = rest.strip_suffix(last)?;
-        let mut values = Vec::new();
-        for text in between {
-            let (value, after) = rest.split_once(text)?;
-            values.push(value);
-            rest = after;
-        }
-        values.push(rest);
-        Some(values)
-    }
-
-    /// A value is data and stays as it is, unless `{name!}` marks it as a sentence of ours.
-    fn fill(&self, names: &[String], values: &[&str]) -> String {
-        let mut filled = self.texts[0].clone();
-        for (name, text) in self.names.iter().zip(&self.texts[1..]) {
-            let position = names.iter().position(|known| known == name.trim_end_matches('!'));
-            let value = position.map_or("", |position| values[position]);
-            filled += &if name.ends_with('!') { to_chinese(value) } else { value.to_owned() };
-            filled += text;
-        }
-        filled
-    }
+    let (english, key) = (template.trim(), template.trim().replace('\n', r"\n"));
+    let chinese = entries("tr: ").find(|(known, _)| *known == key);
+    let chinese = chinese.map(|(_, chinese)| template.replacen(english, chinese, 1));
+    chinese
+        .and_then(|chinese| Template::parse(template).rewrite(&text, &Template::parse(&chinese)))
+        .unwrap_or(text)
 }

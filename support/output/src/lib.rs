@@ -6,7 +6,8 @@
 mod language;
 mod print;
 pub mod secrets;
+mod template;
 pub mod wire;
 
-pub use language::{is_chinese, translate, use_english};
+pub use language::{is_chinese, translate, translate_phrase, use_english};
 pub use print::*;

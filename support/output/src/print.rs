@@ -58,13 +58,16 @@ pub fn note(text: impl Display) {
 }
 
 pub fn warning(text: impl Display) {
-    let label = translate("warning:");
-    aside_untranslated(YELLOW, format_args!("{label} {}", translate(&text.to_string())));
+    aside_untranslated(YELLOW, labelled("warning: ", text));
 }
 
 pub fn error(text: impl Display) {
-    let label = translate("error:");
-    aside_untranslated(RED, format_args!("{label} {}", translate(&text.to_string())));
+    aside_untranslated(RED, labelled("error: ", text));
+}
+
+fn labelled(label: &str, text: impl Display) -> String {
+    // A Chinese colon has its space built in.
+    translate(label).replace("： ", "：") + &translate(&text.to_string())
 }
 
 /// Remembers a failed write to stdout, because a script must learn of a full disk.

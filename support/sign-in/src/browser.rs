@@ -41,10 +41,13 @@ impl Callback {
             reply.set_query(query.as_deref());
             // Any page can call this port, but only the real reply knows the state.
             if field(&reply, "state") != state {
-                return (StatusCode::BAD_REQUEST, "This is not the reply that mcp-chat waits for.");
+                return (
+                    StatusCode::BAD_REQUEST,
+                    output::translate("This is not the reply that mcp-chat waits for."),
+                );
             }
             let _ = sender.try_send(reply);
-            (StatusCode::OK, "You can close this page and go back to mcp-chat.")
+            (StatusCode::OK, output::translate("You can close this page and go back to mcp-chat."))
         };
         let serving = axum::serve(self.listener, Router::new().route("/callback", get(page)));
 
@@ -52,7 +55,8 @@ impl Callback {
         // Printed as it is, since it must work. A parsed URL holds no control characters.
         eprintln!("{address}");
         let scope = field(address, "scope");
-        record(Direction::Sent, "browser", "open the sign-in page", &json!({ "scope": scope }));
+        let label = output::translate("open the sign-in page");
+        record(Direction::Sent, "browser", &label, &json!({ "scope": scope }));
         if let Err(error) = open_browser(address) {
             output::warning(format_args!("cannot open a browser: {error}"));
         }
@@ -68,7 +72,8 @@ impl Callback {
             bail!("the sign-in was refused: {why}");
         }
         field(&reply, "code").iter().for_each(|code| output::secrets::hide(code));
-        record(Direction::Received, "browser", "a code, once the user agrees", &json!({}));
+        let label = output::translate("a code, once the user agrees");
+        record(Direction::Received, "browser", &label, &json!({}));
         Ok(reply)
     }
 }

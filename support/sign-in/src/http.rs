@@ -62,7 +62,7 @@ impl OAuthHttp {
         CREDENTIALS.iter().filter_map(|field| json[field].as_str()).for_each(output::secrets::hide);
         let status = response.status();
         let purpose = PURPOSES.iter().find(|(field, _)| !json[field].is_null());
-        let label = purpose.map_or(status.to_string(), |(_, purpose)| (*purpose).to_owned());
+        let label = purpose.map_or(status.to_string(), |(_, purpose)| output::translate(purpose));
         record(Direction::Received, peer, &label, &json!({ "status": status.as_u16() }));
 
         let mut reply = HttpResponse::new(body);

@@ -100,7 +100,7 @@ impl Drop for Endpoint {
     }
 }
 
-/// Keeps the developer's own keys and model settings away from a program under test.
+/// Keeps the developer's own keys, model settings and language away from a program under test.
 pub fn without_settings(command: &mut Command) -> &mut Command {
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
@@ -108,7 +108,7 @@ pub fn without_settings(command: &mut Command) -> &mut Command {
             command.env_remove(&name);
         }
     }
-    command
+    command.env("COURSE_LANG", "en")
 }
 
 fn serve(mut socket: TcpStream, state: &Mutex<State>) -> io::Result<()> {

@@ -38,10 +38,9 @@ impl Program {
         let pipes = process.pipes.take().expect("a new process has its pipes");
         match unless_spoiled(&process, &opening, me.serve_with_lifecycle(pipes, lifecycle)).await? {
             Ok(client) => Ok(Server { program: self, process, client }),
-            Err(error) => Err(opening.showing(common::describe(&error.into())).failure(tr!(
-                "an MCP server that answers on stdout",
-                "一个在 stdout 上应答的 MCP 服务器"
-            ))),
+            Err(error) => Err(opening
+                .showing(common::describe(&error.into()))
+                .failure(tr!("an MCP server that answers on stdout"))),
         }
     }
 
@@ -81,12 +80,12 @@ impl Server<'_> {
             Ok(result) => (in_words(&result), serde_json::to_value(result)?),
             Err(ServiceError::McpError(error)) => {
                 let (code, message) = (error.code.0, &error.message);
-                let got = tr!("protocol error {code}: {message}", "协议错误 {code}：{message}");
+                let got = tr!("protocol error {code}: {message}");
                 (got, json!({ "error": error }))
             }
             Err(error) => {
-                let got = tr!("the program stopped ({error})", "程序已退出（{error}）");
-                return Err(sent.showing(got).failure(tr!("an answer", "得到应答")));
+                let got = tr!("the program stopped ({error})");
+                return Err(sent.showing(got).failure(tr!("an answer")));
             }
         };
         Ok(Exchange { got, json, ..sent })
@@ -105,14 +104,14 @@ impl Server<'_> {
         let list = self.request("tools/list", json!({})).await?;
         let tools = items(&list.json["tools"]);
         let Some(tool) = tools.iter().find(|tool| tool["name"] == name) else {
-            return Err(list.failure(tr!("a tool named {name}", "名为 {name} 的工具")));
+            return Err(list.failure(tr!("a tool named {name}")));
         };
         Ok(Exchange { json: tool.clone(), ..list.showing(tool) })
     }
 
     /// Ends the conversation, and gives all that the server printed, as it printed it.
     pub async fn close(self) -> Result<Output> {
-        let sent = self.program.sending(tr!("the end of its input", "输入结束（EOF）"));
+        let sent = self.program.sending(tr!("the end of its input"));
         self.client.cancel().await?;
         let (_, output) = self.process.finish().await?;
         // With `stdio_pipes` on Linux, a `print!` shows only now. Elsewhere it spoils a reply.
@@ -131,24 +130,21 @@ impl Exchange {
     }
 
     pub fn expect_text(&self, text: &str) -> Result<()> {
-        self.expect(self.text() == Some(text), tr!("the text {text:?}", "文本 {text:?}"))
+        self.expect(self.text() == Some(text), tr!("the text {text:?}"))
     }
 
     pub fn expect_number(&self, number: f64) -> Result<()> {
         let got = self.text().and_then(|text| text.trim().parse().ok());
-        self.expect(got == Some(number), tr!("the number {number}", "数字 {number}"))
+        self.expect(got == Some(number), tr!("the number {number}"))
     }
 
     /// Fails the check unless this is a tool error whose text has `word` in it, in any case.
     pub fn expect_tool_error(&self, word: &str) -> Result<()> {
-        self.expect(
-            self.is_tool_error(),
-            tr!("a tool error: a result marked isError", "工具错误，即带 isError 标记的结果"),
-        )?;
+        self.expect(self.is_tool_error(), tr!("a tool error: a result marked isError"))?;
         let text = self.json["content"][0]["text"].as_str().unwrap_or_default();
         self.expect(
             text.to_lowercase().contains(&word.to_lowercase()),
-            tr!("an error message with \"{word}\" in it", "错误信息里包含“{word}”"),
+            tr!("an error message with \"{word}\" in it"),
         )
     }
 
@@ -182,29 +178,29 @@ async fn unless_spoiled<T>(
     tokio::select! {
         biased;
         true = spoiled => Err(sent
-            .showing(tr!("an answer that no client can read", "应答无法解析"))
+            .showing(tr!("an answer that no client can read"))
             .failure(only_messages())),
         reply = reply => Ok(reply),
     }
 }
 
 pub fn only_messages() -> String {
-    tr!("only JSON-RPC messages on stdout", "stdout 上只有 JSON-RPC 消息")
+    tr!("only JSON-RPC messages on stdout")
 }
 
 fn in_words(result: &ServerResult) -> String {
     let text = match result {
         ServerResult::CallToolResult(result) if result.is_error == Some(true) => {
             let text = text::result(result);
-            return tr!("a tool error: {text:?}", "工具错误：{text:?}");
+            return tr!("a tool error: {text:?}");
         }
         ServerResult::CallToolResult(result) => text::result(result),
         ServerResult::ReadResourceResult(result) => text::resource(&result.contents),
         ServerResult::ListToolsResult(list) => {
             let tools = list.tools.iter().map(text::signature).collect::<Vec<_>>().join(", ");
-            return tr!("the tools [{tools}]", "工具列表 [{tools}]");
+            return tr!("the tools [{tools}]");
         }
         other => return json!(other).to_string(),
     };
-    tr!("the text {text:?}", "文本 {text:?}")
+    tr!("the text {text:?}")
 }

@@ -24,8 +24,7 @@ impl Exchange {
     }
 
     pub fn failure(&self, expected: impl Display) -> anyhow::Error {
-        let got =
-            if self.got.trim().is_empty() { tr!("nothing", "（空）") } else { self.got.clone() };
+        let got = if self.got.trim().is_empty() { tr!("nothing") } else { self.got.clone() };
         let expected = expected.to_string();
         Failure { sent: self.sent.clone(), expected, got, ..Failure::default() }.into()
     }
@@ -37,13 +36,13 @@ impl Exchange {
 
     /// Fails the check unless a run's output has `text` in it.
     pub fn expect_printed(&self, text: &str) -> Result<()> {
-        self.expect(self.got.contains(text), tr!("output with \"{text}\"", "输出中包含“{text}”"))
+        self.expect(self.got.contains(text), tr!("output with \"{text}\""))
     }
 
     /// Fails the check if the model's endpoint has refused a request, as a provider would.
     pub fn expect_accepted_by(&self, model: &Endpoint) -> Result<()> {
         let Some(reason) = model.refusals().pop() else { return Ok(()) };
-        let expected = tr!("requests that a provider accepts", "模型服务商能接受的请求");
+        let expected = tr!("requests that a provider accepts");
         Err(self.showing(format!("HTTP 400: {reason}")).failure(expected))
     }
 }
@@ -65,15 +64,9 @@ impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [sent, expected, got] =
             [&self.sent, &self.expected, &self.got].map(|text| one_line(text, 600));
-        f.write_str(&tr!(
-            "sent      {sent}\nexpected  {expected}\ngot       {got}",
-            "发送  {sent}\n期望  {expected}\n实际  {got}"
-        ))?;
+        f.write_str(&tr!("sent      {sent}\nexpected  {expected}\ngot       {got}"))?;
         let Some(line) = &self.stray_line else { return Ok(()) };
-        f.write_str(&tr!(
-            "\nstdout    has a line that is no message: {line}\n          A server's stdout is the wire. Log with eprintln!, not print! or println!",
-            "\nstdout 上有一行不是消息：{line}\n      服务器的 stdout 专供协议使用。打日志请用 eprintln!，不要用 print! 或 println!"
-        ))
+        f.write_str(&tr!("\nstdout    has a line that is no message: {line}\n          A server's stdout is the wire. Log with eprintln!, not print! or println!"))
     }
 }
 

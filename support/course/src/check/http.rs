@@ -21,15 +21,12 @@ pub struct HttpServer<'a> {
 impl Program {
     /// Starts it, and waits until it says where it listens.
     pub async fn listen(&self, command: Command) -> Result<HttpServer<'_>> {
-        let sent = self.sending(tr!("port 0, as its argument", "命令行参数：端口 0"));
+        let sent = self.sending(tr!("port 0, as its argument"));
         let mut process = self.start(command)?;
         let url = process.url().await.unwrap_or_default();
         let port = url.strip_prefix("http://127.0.0.1:").and_then(|it| it.strip_suffix("/mcp"));
         let port = port.and_then(|port| port.parse().ok()).ok_or_else(|| {
-            sent.showing(&url).failure(tr!(
-                "http://127.0.0.1:PORT/mcp on stderr",
-                "在 stderr 上打印 http://127.0.0.1:端口/mcp"
-            ))
+            sent.showing(&url).failure(tr!("http://127.0.0.1:PORT/mcp on stderr"))
         })?;
         Ok(HttpServer { program: self, port, _process: process })
     }
@@ -66,7 +63,7 @@ impl HttpServer<'_> {
         let broken = asked.await.err().map(|error| error.to_string());
         let Some((head, body)) = reply.split_once("\r\n\r\n") else {
             let got = broken.unwrap_or_default();
-            return Err(sent.showing(got).failure(tr!("an HTTP reply", "HTTP 响应")));
+            return Err(sent.showing(got).failure(tr!("an HTTP reply")));
         };
         let status = head.split(' ').nth(1).and_then(|code| code.parse().ok()).unwrap_or(0);
         let json = json!({ "status": status, "head": head.to_lowercase(), "body": body });

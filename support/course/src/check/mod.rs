@@ -47,23 +47,18 @@ pub async fn judge(compiler: &Compiler, exercise: &Exercise, source: &str) -> Re
     let stray = stray_line(&output).filter(|_| exercise.about.kind == Kind::StdioServer);
     let stopped = |got| Failure {
         sent: program.last_sent.take(),
-        expected: tr!("an answer", "得到应答"),
+        expected: tr!("an answer"),
         got,
         stopped: true,
         ..Failure::default()
     };
     let mut failure = match outcome {
         _ if output.flooded() => stopped(tr!(
-            "over 1 MiB of output, so it was stopped. Does it print in an endless loop?",
-            "输出超过 1 MiB，程序已被终止。是不是在死循环里打印？"
+            "over 1 MiB of output, so it was stopped. Does it print in an endless loop?"
         )),
-        Err(_) if stray.is_some() => stopped(tr!(
-            "none in {seconds} s, so it was stopped",
-            "{seconds} 秒内没有应答，程序已被终止"
-        )),
+        Err(_) if stray.is_some() => stopped(tr!("none in {seconds} s, so it was stopped")),
         Err(_) => stopped(tr!(
-            "none in {seconds} s, so it was stopped. Does it loop or wait for ever? (On a slow machine, raise COURSE_TIMEOUT.)",
-            "{seconds} 秒内没有应答，程序已被终止。是不是死循环，或者一直在等待？（机器较慢时可调大 COURSE_TIMEOUT。）"
+            "none in {seconds} s, so it was stopped. Does it loop or wait for ever? (On a slow machine, raise COURSE_TIMEOUT.)"
         )),
         Ok(Ok(())) => return Ok(Verdict::Passed),
         Ok(Err(error)) => error.downcast()?,

@@ -55,7 +55,7 @@ impl Content {
     }
 
     pub fn other_archive() -> Self {
-        Self::Unopened(tr!("only zips are opened, so unpack it", "只能打开 zip，请先解压"))
+        Self::Unopened(tr!("only zips are opened, so unpack it"))
     }
 }
 
@@ -98,7 +98,7 @@ fn list_folder(folder: &Path, path: &[String]) -> Result<Vec<Entry>> {
 fn open(file: &Path, path: &[String]) -> Result<Vec<Entry>> {
     // A link at the top is the teacher's. A student's could lead to another student's work.
     if path.len() > 1 && file.is_symlink() {
-        bail!(tr!("it is a link, and is not followed", "这是链接，不会跟随"));
+        bail!(tr!("it is a link, and is not followed"));
     }
     if file.is_dir() { list_folder(file, path) } else { zip::list_file(file, path) }
 }

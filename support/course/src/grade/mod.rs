@@ -80,30 +80,27 @@ async fn compiler(trial: &Exercise, allow_unconfined: bool) -> Result<Compiler> 
     let reason = match Compiler::confined(trial).await? {
         Ok(compiler) => {
             output::note(tr!(
-                "Grading runs the students' code, confined by Landlock: it cannot read or write your files.",
-                "批改会运行学生的代码。代码受 Landlock 限制，不能读写你的文件。"
+                "Grading runs the students' code, confined by Landlock: it cannot read or write your files."
             ));
             return Ok(compiler);
         }
         Err(reason) => reason,
     };
     output::warning(tr!(
-        "grading runs the students' code, and cannot confine it here ({reason}). It gets none of the keys in your environment, but it can read and change your files, .env included. For code that you do not trust, use a container or a spare account.",
-        "批改会运行学生的代码，但在这台机器上无法隔离（{reason}）。代码拿不到你环境变量里的密钥，但能读写你的文件，包括 .env。如果不信任这些代码，请在容器或单独的账户里批改。"
+        "grading runs the students' code, and cannot confine it here ({reason}). It gets none of the keys in your environment, but it can read and change your files, .env included. For code that you do not trust, use a container or a spare account."
     ));
     if !allow_unconfined {
         ensure!(
             io::stdin().is_terminal(),
             tr!(
-                "nothing was run, and there is no terminal to ask on. To run it anyway, add --allow-unconfined",
-                "没有运行任何代码，也没有终端可以询问。如果仍要运行，请加上 --allow-unconfined"
+                "nothing was run, and there is no terminal to ask on. To run it anyway, add --allow-unconfined"
             )
         );
-        output::aside(output::BOLD, tr!("Run it anyway? [y/N]", "仍要运行吗？[y/N]"));
+        output::aside(output::BOLD, tr!("Run it anyway? [y/N]"));
         let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await?;
         let answer = answer.transpose()?.unwrap_or_default().trim().to_lowercase();
         if !["y", "yes", "是"].contains(&answer.as_str()) {
-            bail!(tr!("nothing was run", "没有运行任何代码"));
+            bail!(tr!("nothing was run"));
         }
     }
     Ok(Compiler::default())
@@ -152,8 +149,7 @@ fn grade(student: &Student, exercise: &Exercise, checked: &Checked) -> Cell {
     if sources(&copies).len() > MOST_COPIES {
         let files = Vec::from_iter(copies.iter().map(|copy| copy.path.as_str())).join(", ");
         return not_checked(tr!(
-            "there are over {MOST_COPIES} different copies; keep one of {files}",
-            "内容不同的文件超过 {MOST_COPIES} 份，请只保留一份：{files}"
+            "there are over {MOST_COPIES} different copies; keep one of {files}"
         ));
     }
 
@@ -167,23 +163,17 @@ fn grade(student: &Student, exercise: &Exercise, checked: &Checked) -> Cell {
     let files = Vec::from_iter(files).join(", ");
     let mut grade = grades[0].clone();
     if grades.iter().any(|other| other.mark != grade.mark) {
-        return not_checked(tr!(
-            "there are different copies; keep one of {files}",
-            "有多份内容不同的文件，请只保留一份：{files}"
-        ));
+        return not_checked(tr!("there are different copies; keep one of {files}"));
     }
     if sources(&copies).len() > 1 {
-        grade.notes.push(tr!(
-            "different copies get the same grade: {files}",
-            "有多份内容不同的文件，成绩相同：{files}"
-        ));
+        grade.notes.push(tr!("different copies get the same grade: {files}"));
     } else if let [Work { path, is_named: false, source: Ok(_), .. }] = copies[..] {
-        grade.notes.push(tr!("taken to be {path}", "按 {path} 批改"));
+        grade.notes.push(tr!("taken to be {path}"));
     }
     let is_solution =
         |source: &&str| source.split_whitespace().eq(exercise.solution.split_whitespace());
     if sources(&copies).iter().any(is_solution) {
-        grade.notes.push(tr!("it equals the published solution", "与公开的参考答案相同"));
+        grade.notes.push(tr!("it equals the published solution"));
     }
     grade
 }

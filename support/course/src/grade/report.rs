@@ -78,7 +78,7 @@ impl Row {
 /// Names come last, so that the columns line up whatever their script.
 pub fn print_table(exercises: &[&Exercise], rows: &[Row]) {
     let numbers: String = exercises.iter().map(|it| format!("{:3}", it.number)).collect();
-    output::out(BOLD, tr!("{numbers} passed  student", "{numbers}   通过  学生"));
+    output::out(BOLD, tr!("{numbers} passed  student"));
     for row in rows {
         let symbols =
             row.grades.iter().map(|grade| format!("{:3}", grade.mark.symbol_and_word().0));
@@ -91,8 +91,7 @@ pub fn print_table(exercises: &[&Exercise], rows: &[Row]) {
         }
     }
     let key = tr!(
-        "✓ pass  ✗ fail  B does not compile  S stopped (hung or flooded)  ? not checked  · missing\n* read the note on their files in the CSV",
-        "✓ 通过  ✗ 未通过  B 编译失败  S 被终止（卡死或输出过多）  ? 无法检查  · 未提交\n* 请看 CSV 里关于其文件的备注"
+        "✓ pass  ✗ fail  B does not compile  S stopped (hung or flooded)  ? not checked  · missing\n* read the note on their files in the CSV"
     );
     output::out(DIM, key);
 }
@@ -122,14 +121,11 @@ impl Spreadsheet {
         // A teacher may have typed into the last one.
         if fs::read(&file).is_ok_and(|old| !old.is_empty() && old != text.as_bytes()) {
             let backup = shown(&back_up(&file, file.parent().unwrap_or(Path::new("")))?);
-            output::out(
-                DIM,
-                tr!("The earlier grades are kept in {backup}", "之前的成绩表已备份到 {backup}"),
-            );
+            output::out(DIM, tr!("The earlier grades are kept in {backup}"));
         }
         fs::write(&file, text).with_context(|| cannot_write(&file))?;
         let file = shown(&file);
-        output::out(GREEN, tr!("Grades and reasons are in {file}", "成绩和失败原因已写入 {file}"));
+        output::out(GREEN, tr!("Grades and reasons are in {file}"));
         Ok(())
     }
 }

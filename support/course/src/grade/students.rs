@@ -61,8 +61,7 @@ enum What {
 
 pub fn read_class(dir: &Path) -> Result<Vec<Student>> {
     let advice = tr!(
-        "Give a folder or a zip that holds one folder for each student, or a zip or named files for each",
-        "请指定一个文件夹或 zip，其中每位学生各有一个子文件夹、一个 zip，或以姓名命名的文件"
+        "Give a folder or a zip that holds one folder for each student, or a zip or named files for each"
     );
     let place = dir.display();
     let entries = files::list(dir).with_context(|| format!("{advice}. Cannot read {place}"))?;
@@ -96,8 +95,7 @@ fn students(
             Some(owner) => by_owner.entry(owner.clone()).or_default().push(it),
             None if matches!(it.what, What::Folder) || path.ends_with(".csv") => {}
             None => output::warning(tr!(
-                "{path} does not look like a student's work, so it is not graded",
-                "{path} 看起来不是学生的作业，已跳过"
+                "{path} does not look like a student's work, so it is not graded"
             )),
         }
     }
@@ -110,10 +108,7 @@ fn students(
         } else if is_alone {
             class.extend(students(found, depth + 1, true, prefix, note));
         } else {
-            let note = tr!(
-                "{name} holds several sets of work, and each has a row of its own",
-                "{name} 里有多份作业，每份各占一行"
-            );
+            let note = tr!("{name} holds several sets of work, and each has a row of its own");
             class.extend(students(found, depth + 1, false, &format!("{name}/"), Some(&note)));
         }
     }
@@ -154,7 +149,7 @@ fn student(name: String, found: Vec<Found>, note: Option<&str>) -> Student {
         match what {
             What::Work(work) => student.work.push(work),
             What::Unopened(why) => {
-                student.notes.push(tr!("{path} was not opened: {why}", "未打开 {path}：{why}"));
+                student.notes.push(tr!("{path} was not opened: {why}"));
                 student.has_unopened = true;
             }
             What::Unknown => unknown.push(path),
@@ -163,7 +158,7 @@ fn student(name: String, found: Vec<Found>, note: Option<&str>) -> Student {
     }
     if !unknown.is_empty() {
         let files = unknown.join(", ");
-        student.notes.push(tr!("like no exercise: {files}", "看不出是哪道练习：{files}"));
+        student.notes.push(tr!("like no exercise: {files}"));
     }
     student
 }
@@ -211,7 +206,7 @@ impl What {
         let is_program = recognise::is_program(text);
         let is_proper = is_rust && (is_program || name == exercise.file_name());
         if !is_rust && !is_program && source.is_ok() {
-            source = Err(tr!("it is not Rust source", "不是 Rust 源文件"));
+            source = Err(tr!("it is not Rust source"));
         }
         Self::Work(Work {
             exercise: exercise.name,

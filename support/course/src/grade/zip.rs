@@ -19,16 +19,16 @@ const MOST_ZIP_ENTRIES: usize = 100_000;
 /// The entries of the zip `file`, each under `path`.
 pub fn list_file(file: &Path, path: &[String]) -> Result<Vec<Entry>> {
     let metadata = fs::metadata(file)?;
-    ensure!(metadata.is_file(), tr!("it is not an ordinary file", "不是普通文件"));
+    ensure!(metadata.is_file(), tr!("it is not an ordinary file"));
     check_size(metadata.len(), 0)?;
     list(&fs::read(file)?, path, 0, &mut (LARGEST_ZIP_MIB[0] << 20))
 }
 
 fn check_size(size: u64, depth: usize) -> Result<()> {
     let Some(limit) = LARGEST_ZIP_MIB.get(depth) else {
-        bail!(tr!("zips are opened only three deep", "zip 最多只打开三层"));
+        bail!(tr!("zips are opened only three deep"));
     };
-    ensure!(size <= limit << 20, tr!("it holds over {limit} MiB", "内容超过 {limit} MiB"));
+    ensure!(size <= limit << 20, tr!("it holds over {limit} MiB"));
     Ok(())
 }
 
@@ -37,10 +37,7 @@ fn list(bytes: &[u8], path: &[String], depth: usize, allowance: &mut u64) -> Res
     let archive = ZipArchive::from_slice(bytes).with_context(damaged)?;
     let records = archive.entries().take(MOST_ZIP_ENTRIES + 1).collect::<Result<Vec<_>, _>>();
     let records = records.with_context(damaged)?;
-    ensure!(
-        records.len() <= MOST_ZIP_ENTRIES,
-        tr!("it holds over {MOST_ZIP_ENTRIES} files", "里面的文件超过 {MOST_ZIP_ENTRIES} 个")
-    );
+    ensure!(records.len() <= MOST_ZIP_ENTRIES, tr!("it holds over {MOST_ZIP_ENTRIES} files"));
     let has_gbk = records.iter().any(|it| str::from_utf8(it.file_path().as_bytes()).is_err());
 
     // First the names and sizes, so that a zip past the limit is refused before it costs anything.
@@ -72,7 +69,7 @@ fn list(bytes: &[u8], path: &[String], depth: usize, allowance: &mut u64) -> Res
     check_size(size, depth)?;
     *allowance = allowance.checked_sub(size).with_context(|| {
         let limit = LARGEST_ZIP_MIB[0];
-        tr!("the zip around it holds over {limit} MiB", "外层 zip 的内容超过 {limit} MiB")
+        tr!("the zip around it holds over {limit} MiB")
     })?;
 
     for (record, file_type, path) in to_unpack {
@@ -95,20 +92,17 @@ fn list(bytes: &[u8], path: &[String], depth: usize, allowance: &mut u64) -> Res
 
 /// It never gives more bytes than the record has declared.
 fn unpack(archive: &ZipSliceArchive<&[u8]>, record: &ZipFileHeaderRecord) -> Result<Vec<u8>> {
-    ensure!(!record.flags().is_encrypted(), tr!("it has a password", "设有密码"));
+    ensure!(!record.flags().is_encrypted(), tr!("it has a password"));
     let packed = archive.get_entry(record.wayfinder()).with_context(damaged)?.data();
     let size = usize::try_from(record.uncompressed_size_hint())?;
     let bytes = match record.compression_method() {
         CompressionMethod::STORE => packed.get(..size).map(<[u8]>::to_vec),
         CompressionMethod::DEFLATE => decompress_to_vec_with_limit(packed, size).ok(),
-        _ => bail!(tr!(
-            "it is not compressed with deflate, so unpack it",
-            "压缩方式不是 deflate，请先解压"
-        )),
+        _ => bail!(tr!("it is not compressed with deflate, so unpack it")),
     };
     bytes.filter(|bytes| rawzip::crc32(bytes) == record.crc32()).with_context(damaged)
 }
 
 fn damaged() -> String {
-    tr!("the zip is damaged", "zip 已损坏")
+    tr!("the zip is damaged")
 }

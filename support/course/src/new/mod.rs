@@ -30,19 +30,10 @@ pub fn run(New { name: folder, from }: New) -> Result<()> {
     write(&folder, files)?;
 
     let shown = folder.display();
-    show::out(
-        show::PLAIN,
-        tr!(
-            "Created {shown}. Its tools are in src/server.rs.",
-            "已创建 {shown}。工具在 src/server.rs 里。"
-        ),
-    );
+    show::out(show::PLAIN, tr!("Created {shown}. Its tools are in src/server.rs."));
     show::next(&[
-        (
-            &format!("cd \"{shown}\""),
-            &tr!("its README.md says how to ask a model", "里面的 README.md 讲了怎样向模型提问"),
-        ),
-        ("cargo test", &tr!("build it, and call a tool", "编译，并调用一个工具")),
+        (&format!("cd \"{shown}\""), &tr!("its README.md says how to ask a model")),
+        ("cargo test", &tr!("build it, and call a tool")),
     ]);
     Ok(())
 }
@@ -50,20 +41,15 @@ pub fn run(New { name: folder, from }: New) -> Result<()> {
 fn write(folder: &Path, files: files::Files) -> Result<()> {
     let shown = folder.display();
     match fs::create_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => bail!(tr!(
-            "{shown} exists already, and was left as it is: choose another name",
-            "{shown} 已经存在，没有改动它。请换一个名字"
-        )),
-        made => {
-            made.with_context(|| tr!("cannot create the folder {shown}", "无法创建目录 {shown}"))?
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            bail!(tr!("{shown} exists already, and was left as it is: choose another name"))
         }
+        made => made.with_context(|| tr!("cannot create the folder {shown}"))?,
     }
     for (file, text) in files {
         let path = folder.join(&file);
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
-        fs::write(path, text).with_context(|| {
-            tr!("cannot write {file} in {shown}", "无法在 {shown} 里写入 {file}")
-        })?;
+        fs::write(path, text).with_context(|| tr!("cannot write {file} in {shown}"))?;
     }
     Ok(())
 }

@@ -14,11 +14,8 @@ pub fn check(name: &str, manifest: &str) -> Result<()> {
         && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_'));
     ensure!(
         is_plain && name.len() <= 64,
-        tr!(
-            "{name:?} cannot name a package: use up to 64 of a-z, 0-9, - and _, starting with a \
-             letter, as in my-server",
-            "{name:?} 不能做包名：请用 a-z、0-9、- 和 _，以字母开头，最多 64 个字符，比如 my-server"
-        )
+        tr!("{name:?} cannot name a package: use up to 64 of a-z, 0-9, - and _, starting with a \
+             letter, as in my-server")
     );
     let is_port = matches!(name.as_bytes(), [b'c', b'o', b'm', n] | [b'l', b'p', b't', n] if n.is_ascii_digit());
     let (_, dependencies) = manifest.split_once("[dependencies]").unwrap_or_default();
@@ -26,11 +23,8 @@ pub fn check(name: &str, manifest: &str) -> Result<()> {
     let mut taken = RESERVED.split(' ').chain(libraries);
     ensure!(
         !is_port && !taken.any(|word| in_code(word) == in_code(name)),
-        tr!(
-            "the name {name} is taken by Rust, by Windows or by a library that the project uses: \
-             try {name}-server",
-            "{name} 这个名字已被 Rust、Windows 或项目用到的库占用，试试 {name}-server"
-        )
+        tr!("the name {name} is taken by Rust, by Windows or by a library that the project uses: \
+             try {name}-server")
     );
     Ok(())
 }

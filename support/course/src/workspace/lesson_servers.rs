@@ -35,10 +35,7 @@ impl LessonServer {
         let name = typed.trim_end_matches(['/', '\\']);
         Self::all().find(|server| server.name == name).with_context(|| {
             let names = Self::all().map(|server| server.name).collect::<Vec<_>>().join(", ");
-            tr!(
-                "{typed} is not a lesson with a server. Those are {names}",
-                "{typed} 不是带服务器的课。带服务器的有：{names}"
-            )
+            tr!("{typed} is not a lesson with a server. Those are {names}")
         })
     }
 }

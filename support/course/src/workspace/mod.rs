@@ -97,10 +97,9 @@ pub async fn build_project(folder: &Path) -> Result<PathBuf> {
     let programs: Vec<_> = messages.iter().filter_map(|it| it["executable"].as_str()).collect();
     match (programs.first(), programs.len()) {
         (Some(program), 1) => Ok(program.into()),
-        (_, count) => bail!(tr!(
-            "{project} builds {count} programs, and a host's entry needs exactly one",
-            "{project} 编译出 {count} 个程序，而宿主的配置需要恰好一个"
-        )),
+        (_, count) => {
+            bail!(tr!("{project} builds {count} programs, and a host's entry needs exactly one"))
+        }
     }
 }
 

@@ -99,10 +99,10 @@ impl Setting<'_> {
 
 impl fmt::Display for Setting<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.from_file {
-            true => write!(f, "{} in .env", self.name),
-            false => write!(f, "{} in the environment", self.name),
-        }
+        f.write_str(&match self.from_file {
+            true => output::tr!("{} in .env", self.name),
+            false => output::tr!("{} in the environment", self.name),
+        })
     }
 }
 

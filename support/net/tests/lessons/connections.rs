@@ -194,7 +194,10 @@ fn a_socks_proxy_is_used() {
     let url = format!("http://course.test:{port}{}", server.url.path());
     for scheme in ["socks5", "socks5h"] {
         let mut client = lesson(&["client", &url]);
-        client.env_clear().env("ALL_PROXY", format!("{scheme}://ada:p%40ss@{proxy}"));
+        client
+            .env_clear()
+            .env("COURSE_LANG", "en")
+            .env("ALL_PROXY", format!("{scheme}://ada:p%40ss@{proxy}"));
         assert_in_order(&output(&mut client, false), &["403 Forbidden", "Host"]);
     }
 }

@@ -18,6 +18,7 @@ pub const TIMEOUT: Duration = Duration::from_secs(90);
 pub fn lesson(args: &[&str]) -> Command {
     let mut command = Command::new(crate::BINARY);
     command.args(args).env_remove("MCP_TOKEN").env_remove("RUST_LOG").stdin(Stdio::null());
+    command.env("COURSE_LANG", "en");
     command
 }
 

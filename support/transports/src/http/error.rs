@@ -105,7 +105,7 @@ impl Display for HttpError {
                         f,
                         "{origin} answered {said}. Try again in a moment, or look at the server's log"
                     ),
-                    _ => write!(f, "{origin} answered {said}"),
+                    _ => f.write_str(&output::tr!("{origin} answered {said}")),
                 }
             }
         }

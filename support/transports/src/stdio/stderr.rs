@@ -3,8 +3,8 @@
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::ChildStderr;
 
-use crate::diagnosis::Diagnosis;
 use super::withheld::Withheld;
+use crate::diagnosis::Diagnosis;
 
 const LINES_KEPT: usize = 12;
 const LONGEST_LINE: u64 = 1 << 16;
