@@ -51,7 +51,14 @@ pub async fn prepare(models: &'static [Model], options: &Options) -> Result<Inst
     let is_here =
         |model: &&Model| is_ready(model, &cache(model, &hf_home)) || from_python(model).is_some();
     let model = match models.iter().find(is_here) {
-        Some(model) => model,
+        Some(model) if model.name == models[0].name => model,
+        Some(model) => {
+            let (name, default) = (model.name, models[0].setting);
+            output::note(format_args!(
+                "   {name} is on this machine. LLM_LOCAL_MODEL={default} fetches a better model."
+            ));
+            model
+        }
         None => choice::ask(models, &hf_home).await?,
     };
     install(model, from_python(model), options).await

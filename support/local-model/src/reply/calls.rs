@@ -70,9 +70,12 @@ impl Turn<'_> {
         let found = self.asked_for(prompt, takes_values, |call| call.uses(steps))?;
         let Some((draft, call)) = found else { return Ok(None) };
 
-        let again = self.with(Some(question.clone()));
+        let mut again = self.with(Some(question.clone()));
         let marker = self.writer.model.template.start_calls(&mut Prompt::default()).clone();
-        let would_call = self.writer.probability(&again, &marker)?;
+        let any_tool = self.writer.probability(&again, &marker)?;
+        again.append(&marker).text("[").text(BEFORE_NAME);
+        let this_tool = self.writer.probability(&again, Prompt::default().text(&call.name))?;
+        let would_call = any_tool * this_tool;
         tracing::debug!(would_call, "is there a next step?");
         if would_call < WOULD_CALL {
             return Ok(None);

@@ -55,7 +55,7 @@ fn the_call_that_has_just_run_does_not_run_again() {
 #[test]
 fn a_call_in_words_is_checked_if_the_system_prompt_names_its_tool() {
     let conversation = &testing::conversation(json!({"messages": [
-        {"role": "system", "content": "You can use: delay"},
+        {"role": "system", "content": r#"You can use: {"name": "delay"}"#},
         {"role": "user", "content": "Delay 4"},
     ]}));
     let mut turn = Turn { writer: &mut testing::writer(), conversation, say: &mut |_| {} };

@@ -21,8 +21,10 @@ pub struct Words {
 }
 
 impl Turn<'_> {
+    /// Lets the model write until its turn ends or, if it `may_call`, until it starts a list of calls.
     pub(super) fn words(&mut self, prompt: &Prompt, may_call: bool) -> Result<Words> {
         let has_tools = !self.conversation.tools.is_empty();
+        let may_write_calls = tools_in_words(self.conversation).is_some();
         let (limit, say, mut said) = (self.limit(), &mut self.say, 0);
         let mut has_begun = false;
         let mut draft = self.writer.write(prompt, limit, |wish| {
@@ -31,15 +33,16 @@ impl Turn<'_> {
             };
             let text = text.trim_end_matches(UNFINISHED);
             let (marker, unfinished) = (marker(text), unfinished_marker(text));
-            // Without tools in the request, a call is JSON in the words, often in a code fence.
-            let json = text.find(['{', '`']).filter(|_| !has_tools);
+            // A call in words is JSON, often in a code fence.
+            let json = text.find(['{', '`']).filter(|_| may_write_calls);
             if marker.is_some() {
                 return if may_call && has_tools { Answer::Done } else { Answer::Refused };
             }
-            if !may_call && (json.is_some() && text.contains('{') || unfinished == Some(0)) {
+            // Denied its marker, the model tries to write the call without one.
+            if !may_call && (json.is_some() || text.trim_start().starts_with(['<', '[', '{'])) {
                 return Answer::Refused;
             }
-            let safe = json.filter(|_| may_call).or(unfinished).unwrap_or(text.len());
+            let safe = json.or(unfinished).unwrap_or(text.len());
             if safe > said {
                 say(&text[said..safe]);
                 said = safe;
@@ -59,12 +62,17 @@ impl Turn<'_> {
 
 /// The JSON objects in `text` that call something which the system prompt names.
 pub fn calls<'a>(text: &'a str, conversation: &Conversation) -> Vec<Written<'a>> {
-    let system = conversation.messages.iter().filter(|message| message.role == Role::System);
+    let Some(tools) = tools_in_words(conversation) else { return Vec::new() };
     let objects = text.match_indices('{').filter_map(|(start, _)| {
         Written::deserialize(&mut serde_json::Deserializer::from_str(&text[start..])).ok()
     });
-    let is_named = |call: &Written| system.clone().any(|message| message.text.contains(&call.name));
-    objects.filter(|call| conversation.tools.is_empty() && is_named(call)).collect()
+    objects.filter(|call| tools.contains(&call.name)).collect()
+}
+
+/// The system prompt, if the request has no tools and the prompt has JSON, which may describe some.
+fn tools_in_words(Conversation { messages, tools, .. }: &Conversation) -> Option<&str> {
+    let system = messages.first().filter(|message| message.role == Role::System)?;
+    (tools.is_empty() && system.text.contains('{')).then_some(&system.text)
 }
 
 fn marker(text: &str) -> Option<usize> {
