@@ -48,6 +48,9 @@ impl Turn<'_> {
         &mut self,
         Stopped { tool, unknown }: &Stopped,
     ) -> Result<Option<Ending>> {
+        if self.conversation.tools.len() < 2 {
+            return Ok(None);
+        }
         let prompt = self.prompt(Some(&format!(
             "The value for `{unknown}` of {tool} is unknown. Look it up with another tool, or else \
              ask the user for it."

@@ -58,7 +58,7 @@ impl Turn<'_> {
         let words = self.words(&prompt, true)?;
         if !words.starts_calls {
             return match self.stopped_in_words(&words.draft)? {
-                Some(stopped) => self.ask(&stopped),
+                Some(stopped) => self.look_up_or_ask(&stopped),
                 None => {
                     (self.say)(&words.held_back);
                     Ok(Ending::of(&words.draft, Vec::new()))
@@ -78,7 +78,7 @@ impl Turn<'_> {
         let (calls, stopped) = self.checked(&draft)?;
         match stopped {
             _ if !calls.is_empty() => Ok(Ending::of(&draft, calls)),
-            Some(stopped) => self.look_up(&stopped)?.map_or_else(|| self.ask(&stopped), Ok),
+            Some(stopped) => self.look_up_or_ask(&stopped),
             // An empty list is how these models say that they need no tool.
             None => self.answer(&prompt),
         }
@@ -116,15 +116,19 @@ impl Turn<'_> {
             Verdict::Unknown(names) => {
                 let (Written { name, arguments }, unknown) = (written, names.join(", "));
                 guard::report(format_args!(
-                    "   guard: stopped {name} {arguments}, because nobody gave {unknown}. The \
-                     model is told to look it up or ask"
+                    "   guard: stopped {name} {arguments}, because nobody gave {unknown}"
                 ));
                 Err(Stopped { tool: name.clone(), unknown })
             }
         })
     }
 
-    fn ask(&mut self, Stopped { tool, unknown }: &Stopped) -> Result<Ending> {
+    fn look_up_or_ask(&mut self, stopped: &Stopped) -> Result<Ending> {
+        guard::report("   guard: told the model to look that up or to ask");
+        if let Some(ending) = self.look_up(stopped)? {
+            return Ok(ending);
+        }
+        let Stopped { tool, unknown } = stopped;
         // The note is in English. Without the user's words after it, so is the question.
         let words = self.conversation.current().first().map_or("", |question| &question.text);
         let words = String::from_iter(words.chars().take(QUOTED_CHARS));
