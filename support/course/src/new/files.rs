@@ -43,7 +43,8 @@ pub fn assemble(name: &str, lesson: LessonServer) -> Result<Files> {
     let names = [("my_server", crate_name.as_str()), ("my-server", name)];
     for text in files.values_mut() {
         for (old, new) in start.edits.iter().chain(&names) {
-            *text = text.replace(old, new);
+            // Only the README's example question has a translation.
+            *text = text.replace(&show::translate(old), &show::translate(new));
         }
     }
 

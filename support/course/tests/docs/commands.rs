@@ -80,7 +80,9 @@ fn fault(command: &str, help: &str) -> Option<String> {
         }
         ["cargo", "course", rest @ ..] => parse("course", rest),
         ["just", "run", lesson, rest @ ..] => parse(lesson, rest),
-        ["just", "serve", lesson, rest @ ..] => parse(lesson, &[&["server"], rest].concat()),
+        ["just", "serve", lesson, rest @ ..] if *lesson != "model" => {
+            parse(lesson, &[&["server"], rest].concat())
+        }
         ["just", recipe, ..] if !is_placeholder(recipe) => {
             let justfile = justfile();
             if justfile.contains(&format!("@cargo course {recipe} ")) {

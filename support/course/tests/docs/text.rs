@@ -61,11 +61,12 @@ fn directives(page: &Page) -> Vec<Vec<String>> {
     page.text.split(OPEN).skip(1).map(comparable).collect()
 }
 
-/// The code that was written by hand, without the shell's comments, which are translated.
+/// The code that was written by hand, without diagrams and the shell's comments, which are translated.
 fn code(page: &Page) -> Vec<String> {
     let by_hand = page.text.split(CLOSE).map(|part| part.split(OPEN).next().unwrap());
     let page = Page::parse(&page.path, by_hand.collect());
-    let lines = page.blocks.iter().flat_map(|(_, text)| text.lines());
+    let code = page.blocks.iter().filter(|(language, _)| language != "mermaid");
+    let lines = code.flat_map(|(_, text)| text.lines());
     lines.map(|line| line.split("# ").next().unwrap().trim_end().to_owned()).collect()
 }
 
