@@ -83,7 +83,6 @@ impl Runs {
         let mut command = Command::new(program);
         command.current_dir(&folder).env_clear().envs(common::minimal_environment());
         command.env_remove("RUST_LOG").env("CLICOLOR_FORCE", "1");
-        command.env("COURSE_LANG", if chinese { "zh-CN" } else { "en" });
         let endpoint = Endpoint::answering(|_| Reply::text(SCRIPTED));
         if by_model {
             let for_model = |name: &str| {
@@ -93,6 +92,7 @@ impl Runs {
         } else {
             endpoint.configure(&mut command);
         }
+        command.env("COURSE_LANG", if chinese { "zh-CN" } else { "en" });
         let built = format!("{}/", programs.display()).replace(MAIN_SEPARATOR, "/");
         let built = shlex::try_quote(&built)?;
         let words = shlex::split(arguments).context("a quote is not closed")?;

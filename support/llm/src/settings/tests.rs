@@ -6,6 +6,7 @@ const KEY: &str = "sk-5ecre7-0123456789";
 const ELSEWHERE: &str = "http://127.0.0.1:9/v1";
 
 fn settings(environment: &[(&str, &str)], file: impl AsRef<[u8]>) -> Result<Settings> {
+    output::use_english();
     let environment = environment.iter().map(|(name, value)| (name.to_string(), value.to_string()));
     Settings::new(&Values::new(environment.collect(), parse(file.as_ref()).unwrap()))
 }
