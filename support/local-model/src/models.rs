@@ -91,7 +91,7 @@ pub static MODELS: [Model; 2] = [
         },
         weights: "model-q4k.gguf",
         disk_gb: 1.0,
-        memory_gb: 1.8,
+        memory_gb: 2.1,
         context: 4096,
         template: Template::SmolLm2,
     },

@@ -23,6 +23,11 @@ impl Template {
             [first, rest @ ..] if first.role == Role::System => (&*first.text, rest),
             all => ("", all),
         };
+        // With tools in view SmolLM2 only calls or refuses, so it reads a result without them.
+        let follows_a_call = messages.last().is_some_and(|last| last.role != Role::User);
+        let hides_calls = matches!(self, Self::SmolLm2) && follows_a_call;
+        let tools = if hides_calls { &[] } else { &tools[..] };
+
         let mut prompt = Prompt::default();
         self.start_turn(&mut prompt, "system");
         match self {
@@ -36,7 +41,7 @@ impl Template {
             Self::SmolLm2 => smol_lm2_tools(&mut prompt, system, tools),
         }
         self.end_turn(&mut prompt);
-        for message in messages {
+        for message in messages.iter().filter(|it| it.calls.is_empty() || !hides_calls) {
             self.message(&mut prompt, message);
         }
         self.start_turn(&mut prompt, "assistant");
@@ -73,14 +78,17 @@ impl Template {
     }
 
     fn message(self, prompt: &mut Prompt, Message { role, text, calls }: &Message) {
-        let role = match (role, self) {
+        let name = match (role, self) {
             (Role::System, _) => "system",
             (Role::Assistant, _) => "assistant",
             (Role::Tool, Self::Granite) => "tool",
             // SmolLM2 was never trained on a tool's result, and knows no role for one.
             (Role::User, _) | (Role::Tool, Self::SmolLm2) => "user",
         };
-        self.start_turn(prompt, role);
+        self.start_turn(prompt, name);
+        if let (Role::Tool, Self::SmolLm2) = (role, self) {
+            prompt.text("Answer my question with this result of a tool: ");
+        }
         prompt.text(text);
         if !calls.is_empty() {
             let calls = calls.iter().map(|Call { name, arguments }| {
@@ -180,6 +188,13 @@ mod tests {
 <|start_of_role|>tool<|end_of_role|>5<|end_of_text|>
 <|start_of_role|>assistant<|end_of_role|>"#;
         assert!(prompt.ends_with(expected), "{prompt}");
+    }
+
+    #[test]
+    fn smol_lm2_reads_a_result_as_the_users_words_without_the_tools() {
+        let prompt = Template::SmolLm2.render(&conversation("Sum?")).to_string();
+        assert!(prompt.ends_with("of a tool: 5<|im_end|>\n<|im_start|>assistant\n"), "{prompt}");
+        assert!(prompt.contains("Be brief.") && !prompt.contains("add"), "{prompt}");
     }
 
     #[test]

@@ -15,9 +15,9 @@ use serde_json::value::RawValue;
 use crate::conversation::{Conversation, Message, Role};
 use crate::writer::Draft;
 
-/// A number that stands in the conversation may be there by chance, as part of a date.
+/// A number in the user's words may be there by chance, as an age and not a weight.
 const SURE_OF_A_COPY: f64 = 0.5;
-/// For a number or an id that follows from the conversation.
+/// For a number or an id that the user did not write.
 const SURE: f64 = 0.9;
 /// The conversation must raise the odds of such a value by this factor.
 const RAISED: f64 = 100.0;
@@ -59,12 +59,20 @@ pub fn is_made_up(
             tracing::debug!(written, sure, without, "is it made up?");
             anyhow::Ok(odds(sure) / odds(without))
         };
-        let follows = match (kind, is_given(&text, kind, &conversation.messages)) {
-            (Kind::Number, true) => sure >= SURE_OF_A_COPY,
-            (_, true) => true,
-            (Kind::Address, false) => false,
-            (Kind::Number | Kind::Code, false) => sure >= SURE && raised()? >= RAISED,
-            (Kind::Words, false) => sure >= SURE_OF_WORDS || raised()? >= RAISED_FOR_WORDS,
+        let is_from = |roles: &[Role]| {
+            let messages = conversation.messages.iter().filter(|it| roles.contains(&it.role));
+            is_in(&text, kind, messages)
+        };
+        let follows = match kind {
+            _ if is_from(&[Role::System, Role::User]) => {
+                kind != Kind::Number || sure >= SURE_OF_A_COPY
+            }
+            Kind::Words if is_from(&[Role::Tool]) => true,
+            // A result often lists many ids, and the wrong one is as bad as a made-up one.
+            _ if is_from(&[Role::Tool]) => sure >= SURE,
+            Kind::Address => false,
+            Kind::Number | Kind::Code => sure >= SURE && raised()? >= RAISED,
+            Kind::Words => sure >= SURE_OF_WORDS || raised()? >= RAISED_FOR_WORDS,
         };
         if !follows {
             return Ok(true);
@@ -100,10 +108,8 @@ fn is_offered(value: &Value, schema: &Value) -> bool {
     schema["default"] == *value || is_choice(schema) || is_choice(&schema["items"])
 }
 
-/// Whether someone other than the model has written `text`.
-fn is_given(text: &str, kind: Kind, messages: &[Message]) -> bool {
-    let given = messages.iter().filter(|message| message.role != Role::Assistant);
-    let (text, mut given) = (text.to_lowercase(), given.map(|it| it.text.to_lowercase()));
+fn is_in<'a>(text: &str, kind: Kind, messages: impl Iterator<Item = &'a Message>) -> bool {
+    let (text, mut given) = (text.to_lowercase(), messages.map(|it| it.text.to_lowercase()));
     given.any(|given| match kind {
         Kind::Number => {
             let numbers = given.split(|c: char| !c.is_ascii_digit() && c != '.');
@@ -114,11 +120,12 @@ fn is_given(text: &str, kind: Kind, messages: &[Message]) -> bool {
     })
 }
 
-/// Whether a part of `value` was copied from `messages`.
+/// Whether a part of `value` was copied from a tool's result among `messages`.
 pub fn stands_in(value: &RawValue, messages: &[Message]) -> bool {
     scalars(value).into_iter().any(|scalar| {
         let text = serde_json::from_str(scalar).unwrap_or_else(|_| scalar.to_owned());
-        !text.is_empty() && is_given(&text, Kind::of(&text), messages)
+        let results = messages.iter().filter(|message| message.role == Role::Tool);
+        !text.is_empty() && is_in(&text, Kind::of(&text), results)
     })
 }
 
@@ -170,7 +177,7 @@ mod tests {
     #[test]
     fn a_value_from_the_user_a_result_or_the_schema_passes() {
         assert!(passes((Role::User, "体重70公斤"), "70.0", 0.8, 0.9));
-        assert!(passes((Role::Tool, "4. 订机票"), "\"4\"", 0.8, 0.9));
+        assert!(passes((Role::Tool, "4. 订机票"), "\"4\"", 0.95, 0.9));
         assert!(passes((Role::User, "to Li@a.example"), r#"["li@a.example"]"#, 0.1, 0.9));
         for value in ["25", "\"high\"", "true", "null", "[]"] {
             assert!(passes((Role::User, ""), value, 0.1, 0.9), "{value}");
@@ -182,6 +189,7 @@ mod tests {
         assert!(!passes((Role::User, "I am 1.70 m, or 170 cm"), "70", 0.8, 0.9));
         assert!(!passes((Role::Assistant, "Say 70 kg"), "70", 0.8, 0.9));
         assert!(!passes((Role::Tool, "2030-01-04"), "1", 0.3, 0.9));
+        assert!(!passes((Role::Tool, "A-1: Maple, A-2: Cedar"), "\"A-1\"", 0.7, 0.1));
     }
 
     #[test]

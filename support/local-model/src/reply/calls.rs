@@ -6,9 +6,9 @@
 use anyhow::Result;
 
 use super::{Ending, Stopped, Turn};
-use crate::conversation::{Call, Role};
+use crate::conversation::{Message, Role};
 use crate::grammar::{self, BEFORE_NAME, Not};
-use crate::guard::{self, Verdict, Written};
+use crate::guard::{self, Written};
 use crate::prompt::Prompt;
 use crate::writer::{Answer, Draft, Wish};
 
@@ -55,8 +55,9 @@ impl Turn<'_> {
             "The value for `{unknown}` of {tool} is unknown. Look it up with another tool, or else \
              ask the user for it."
         )));
-        let found = self.asked_for(&prompt, |name| name != tool, |_| true)?;
-        Ok(found.map(|(draft, call)| Ending::of(&draft, vec![call])))
+        let Some(draft) = self.asked_for(&prompt, |name| name != tool)? else { return Ok(None) };
+        let call = self.check(&draft, &read(&draft)[0])?.ok();
+        Ok(call.map(|call| Ending::of(&draft, vec![call])))
     }
 
     /// After a tool's result: a call that acts on that result, if the question wants one.
@@ -70,33 +71,37 @@ impl Turn<'_> {
             let mut tools = conversation.tools.iter().filter(|tool| tool.name == name);
             tools.any(|tool| tool.properties().is_none_or(|properties| !properties.is_empty()))
         };
-        let found = self.asked_for(prompt, takes_values, |call| call.uses(steps))?;
-        let Some((draft, call)) = found else { return Ok(None) };
-
-        let mut again = self.with(Some(question.clone()));
-        let marker = self.writer.model.template.start_calls(&mut Prompt::default()).clone();
-        let any_tool = self.writer.probability(&again, &marker)?;
-        again.append(&marker).text("[").text(BEFORE_NAME);
-        let this_tool = self.writer.probability(&again, Prompt::default().text(&call.name))?;
-        let would_call = any_tool * this_tool;
-        tracing::debug!(would_call, "is there a next step?");
-        if would_call < WOULD_CALL {
+        let Some(draft) = self.asked_for(prompt, takes_values)? else { return Ok(None) };
+        let written = &read(&draft)[0];
+        if !written.uses(steps) || self.would_call(question, &written.name)? < WOULD_CALL {
             return Ok(None);
         }
         guard::report(format_args!(
             "   guard: asked the model for its next step before it answers, and that is {}",
-            call.name
+            written.name
         ));
-        Ok(Some(Ending::of(&draft, vec![call])))
+        Ok(Some(match self.check(&draft, written)? {
+            Ok(call) => Ending::of(&draft, vec![call]),
+            Err(stopped) => self.look_up_or_ask(&stopped)?,
+        }))
+    }
+
+    /// How likely the model is to call `tool` of its own accord, if `question` is put to it again.
+    fn would_call(&mut self, question: &Message, tool: &str) -> Result<f64> {
+        let mut again = self.with(Some(question.clone()));
+        let marker = self.writer.model.template.start_calls(&mut Prompt::default()).clone();
+        let any_tool = self.writer.probability(&again, &marker)?;
+        again.append(&marker).text("[").text(BEFORE_NAME);
+        Ok(any_tool * self.writer.probability(&again, Prompt::default().text(tool))?)
     }
 
     /// Has the model write a call that it did not offer, to a tool that this question has not used.
+    /// The draft has at least one whole call.
     fn asked_for(
         &mut self,
         prompt: &Prompt,
         wanted: impl Fn(&str) -> bool,
-        fits: impl Fn(&Written) -> bool,
-    ) -> Result<Option<(Draft, Call)>> {
+    ) -> Result<Option<Draft>> {
         let conversation = self.conversation;
         let used = conversation.current().iter().flat_map(|message| &message.calls);
         let wanted = |name: &str| wanted(name) && used.clone().all(|call| call.name != name);
@@ -104,17 +109,11 @@ impl Turn<'_> {
             return Ok(None);
         }
         let draft = self.calls(prompt, wanted)?;
-        let Some(written) = read(&draft).into_iter().next() else { return Ok(None) };
-        let name_start = "[".len() + BEFORE_NAME.len();
-        let sure = draft.probability(name_start..name_start + written.name.len());
-        tracing::debug!(sure, draft.text, "asked for a call");
-        if !wanted(&written.name) || sure < SURE_OF_THE_TOOL || !fits(&written) {
-            return Ok(None);
-        }
-        Ok(match guard::check(self.writer, conversation, &draft, &written)? {
-            Verdict::Passed(call) => Some((draft, call)),
-            Verdict::Unknown(_) => None,
-        })
+        let start = "[".len() + BEFORE_NAME.len();
+        let is_sure = read(&draft).first().is_some_and(|Written { name, .. }| {
+            wanted(name) && draft.probability(start..start + name.len()) >= SURE_OF_THE_TOOL
+        });
+        Ok(is_sure.then_some(draft))
     }
 }
 
