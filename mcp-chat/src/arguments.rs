@@ -1,7 +1,7 @@
 //! Arguments from a command line: one JSON object, or `name=value` pairs. The pairs need no
 //! quotes, which matters in PowerShell, where JSON loses them.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 use terminal::parse;
@@ -20,7 +20,8 @@ pub fn parse(words: &[String], schema: &JsonObject) -> Result<JsonObject> {
     let properties = translate::schema::properties(&json!(schema));
     let takes_others = properties.is_empty()
         || schema.get("additionalProperties").is_some_and(|more| more != false);
-    let pair = |word: &String| {
+    let mut arguments = JsonObject::new();
+    for word in words {
         let (name, text) = word
             .split_once('=')
             .with_context(|| format!("`{word}` should look like name=value"))?;
@@ -33,7 +34,11 @@ pub fn parse(words: &[String], schema: &JsonObject) -> Result<JsonObject> {
                 bail!("there is no argument `{name}`: the arguments are {names}")
             }
         };
-        Ok((name.to_owned(), parse::value(text, property).context(name.to_owned())?))
-    };
-    words.iter().map(pair).collect()
+        let value = parse::value(text, property).context(name.to_owned())?;
+        ensure!(
+            arguments.insert(name.to_owned(), value).is_none(),
+            "the argument `{name}` is given twice. If it takes a list, write {name}=a,b"
+        );
+    }
+    Ok(arguments)
 }

@@ -1,5 +1,7 @@
 //! The client: any number of servers, side by side. One that fails takes no other down.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail, ensure};
 use common::{ClientOptions, describe, show};
 use futures::future::join_all;
@@ -13,6 +15,8 @@ pub struct Servers {
     pub up: Vec<Server>,
     /// The name of each server that failed, and why.
     pub down: Vec<(String, String)>,
+    /// The reasons that the user has just been given. A dead server fails every request alike.
+    pub explained: HashSet<String>,
     targets: Vec<Target>,
     model: LazyModel,
     yes: bool,
@@ -28,7 +32,8 @@ impl Servers {
         options: &ClientOptions,
     ) -> Result<Self> {
         let (model, options) = (model.clone(), options.clone());
-        let mut servers = Self { up: Vec::new(), down: Vec::new(), targets, model, yes, options };
+        let (up, down, explained) = Default::default();
+        let mut servers = Self { up, down, explained, targets, model, yes, options };
         servers.reconnect().await?;
         Ok(servers)
     }
@@ -37,6 +42,7 @@ impl Servers {
     pub async fn reconnect(&mut self) -> Result<()> {
         self.close().await;
         self.down.clear();
+        self.explained.clear();
         let attempts = self.targets.iter().map(async |target| {
             let server = Server::connect(target, &self.model, self.yes, &self.options).await;
             server.map_err(|error| (target.name.clone(), describe(&error)))
@@ -78,9 +84,19 @@ impl Servers {
             bail!("{}", reasons.join("\n"));
         }
         for (name, why) in &self.down[known..] {
-            show::warning(format_args!("going on without {name}: {why}"));
+            match self.explained.contains(why) {
+                true => show::warning(format_args!("going on without {name} from here on")),
+                false => show::warning(format_args!("going on without {name}: {why}")),
+            }
         }
         Ok(())
+    }
+
+    /// Says why a request failed, unless that has just been said.
+    pub fn explain(&mut self, why: String) {
+        if self.explained.insert(why.clone()) {
+            show::warning(why);
+        }
     }
 
     pub fn named(&mut self, name: &str) -> Result<&mut Server> {

@@ -79,7 +79,12 @@ pub async fn list_all<T: Listed>(server: &Server) -> Result<Vec<T>> {
             number => number.to_string(),
         };
         if !cursors.insert(cursor.clone()) {
-            warn_once(format!("{name} repeats a `nextCursor`, so its {method} may be incomplete"));
+            // Go writes a missing cursor as "".
+            if !cursor.is_empty() {
+                warn_once(format!(
+                    "{name} repeats a `nextCursor`, so its {method} may be incomplete"
+                ));
+            }
             return Ok(items);
         }
         params = json!({ "cursor": cursor });

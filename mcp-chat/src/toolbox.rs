@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use bmi_time::tools::{Tools, failure};
-use common::{describe, show};
+use common::describe;
 use rmcp::model::{CallToolRequestParams, CallToolResult, Tool};
 
 use crate::approval;
@@ -19,26 +19,32 @@ pub struct Toolbox<'a> {
     servers: &'a mut Servers,
     /// From the name that the model sees, to the server and the tool as that server defines it.
     routes: HashMap<String, (String, Tool)>,
+    has_listed: bool,
     /// The next call's arguments, as the model wrote them.
     written: &'a RefCell<String>,
 }
 
 impl<'a> Toolbox<'a> {
     pub fn new(servers: &'a mut Servers, written: &'a RefCell<String>) -> Self {
-        Self { servers, routes: HashMap::new(), written }
+        servers.explained.clear();
+        Self { servers, routes: HashMap::new(), has_listed: false, written }
     }
 }
 
 impl Tools for Toolbox<'_> {
     async fn list(&mut self) -> Result<Vec<Tool>> {
+        let already_down = self.servers.down.len();
         let tools = match self.servers.tools().await {
             // The last server died during this question. The model can still say so.
-            Err(error) if !self.routes.is_empty() => {
-                show::warning(describe(&error));
+            Err(_) if self.has_listed => {
+                for (_, why) in self.servers.down.clone().into_iter().skip(already_down) {
+                    self.servers.explain(why);
+                }
                 Vec::new()
             }
             tools => tools?,
         };
+        self.has_listed = true;
         self.routes.clear();
         let mut for_model = Vec::new();
         for (name, (server, tool)) in translate::names::distinct(&tools).into_iter().zip(tools) {
@@ -52,8 +58,8 @@ impl Tools for Toolbox<'_> {
     }
 
     async fn call(&mut self, request: CallToolRequestParams) -> Result<CallToolResult> {
-        let (server, tool) = self.routes.get(&*request.name).context("that tool is not listed")?;
-        let server = self.servers.named(server)?;
+        let (name, tool) = self.routes.get(&*request.name).context("that tool is not listed")?;
+        let server = self.servers.named(name)?;
         let arguments = request.arguments.unwrap_or_default();
         if let Err(error) = terminal::parse::check_numbers(&self.written.borrow()) {
             return Ok(failure(error.to_string()));
@@ -68,8 +74,7 @@ impl Tools for Toolbox<'_> {
             }
             // Even if this server has died, the model can go on with the others.
             Err(error) => {
-                show::warning(describe(&error.into()));
-                let name = &server.name;
+                self.servers.explain(describe(&error.into()));
                 failure(format!(
                     "The server {name} did not answer. The call may or may not have run."
                 ))

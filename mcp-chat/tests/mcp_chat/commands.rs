@@ -61,6 +61,7 @@ fn a_call_that_cannot_work_says_why() {
         (&["plus_tool", "a=three", "b=1"], "a: expected number"),
         (&["add", "{a:1,b:2}"], "write a=3 b=5"),
         (&["add", "3"], "name=value"),
+        (&["add", "a=1", "b=2", "a=3"], "`a` is given twice"),
     ] {
         run(&[&["--server", &calculator, "--server", &http, "call"], words].concat())
             .assert_fails_with(why);

@@ -78,7 +78,7 @@ fn namesakes_are_routed_and_a_death_takes_no_other_server_down() {
         talk(&endpoint, &["chat", "--trust", &awkward(), "--trust", &calculator()], "one\ntwo\n");
     assert_eq!(run.answer(), "First.\nSecond.");
     assert!(
-        run.stderr.contains("out of luck")
+        run.stderr.matches("out of luck").count() == 1
             && run.stderr.contains("going on without awkward_server")
     );
     let last = &endpoint.requests()[3];
@@ -182,4 +182,13 @@ fn a_prompt_of_several_messages_goes_to_the_model_in_order() {
         [request.texts("user"), request.texts("assistant")],
         [vec!["One", "Two"], vec!["Yes?"]]
     );
+}
+
+#[test]
+fn a_call_that_is_written_as_python_is_no_answer() {
+    for text in ["[add(a=1, b=2)]", "```tool_code\nprint(add(a=1, b=2))\n```"] {
+        let endpoint = Endpoint::start([Reply::text(text)]);
+        talk(&endpoint, &["ask", "go", "--trust", &calculator()], "")
+            .assert_fails_with("no tool was run");
+    }
 }

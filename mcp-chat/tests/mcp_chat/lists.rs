@@ -119,3 +119,11 @@ fn a_misspelt_exclusion_is_named() {
     let run = run(&["list", "--config", &server.config("s", json!({ "excludeTools": ["tt"] }))]);
     assert!(run.stderr.contains("names the tool `tt`"), "{run:#?}");
 }
+
+#[test]
+fn a_list_that_ends_with_an_empty_cursor_is_complete() {
+    let server =
+        Scripted::new(json!({ "tools/list": [{ "tools": [tool("t")], "nextCursor": "" }] }));
+    let run = run(&["call", "t", "--config", &server.plain_config()]);
+    assert_eq!((run.answer(), &*run.stderr), ("ok", ""));
+}

@@ -158,3 +158,13 @@ fn a_wrong_path_is_reported_after_both_transports_were_tried() {
     run(&["list", "--server", &http_demo(None).replace("/mcp/", "/other")])
         .assert_fails_with("404");
 }
+
+#[test]
+fn an_event_is_read_as_leniently_as_a_line() {
+    let url = http_server("tools/call", |_, request| {
+        let mut reply = reply_to(request)?;
+        reply["error"] = Value::Null;
+        Some(([(CONTENT_TYPE, "text/event-stream")], format!("data: {reply}\n\n")).into_response())
+    });
+    assert_eq!(run(&["call", "any", "--server", &url]).answer(), "done");
+}

@@ -11,14 +11,19 @@ fn a_server_that_dies_or_hangs_in_a_call_is_reported() {
 }
 
 #[test]
-fn a_server_that_has_died_is_explained_from_then_on() {
+fn a_server_that_has_died_is_explained_once_for_each_question() {
     let endpoint = Endpoint::start([
-        Reply::call("die", json!({})),
+        Reply::calls(&[("die", "{}"), ("pid", "{}")]),
         Reply::call("pid", json!({})),
         Reply::text("sorry"),
     ]);
-    let run = Run::of(endpoint.configure(&mut mcp_chat(&["ask", "go", "--trust", &awkward()])), "");
-    assert!(run.stderr.matches("| out of luck").count() > 1, "{run:#?}");
+    let mut chat = mcp_chat(&["chat", "--trust", &awkward()]);
+    let run = Run::of(endpoint.configure(&mut chat), "go\nagain\n");
+    assert_eq!(run.stdout, "sorry\n", "{run:#?}");
+    let (first, second) = run.stderr.split_once("> again").unwrap();
+    for question in [first, second] {
+        assert_eq!(question.matches("| out of luck").count(), 1, "{run:#?}");
+    }
 }
 
 #[test]

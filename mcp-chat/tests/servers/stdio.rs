@@ -156,3 +156,27 @@ fn closing_stops_a_stubborn_server_and_what_it_started() {
     // A zombie is dead: it only waits for init to collect it.
     assert!(states.lines().all(|state| state.trim().starts_with('Z')), "{states}");
 }
+
+#[test]
+fn an_unused_field_of_a_reply_may_be_null() {
+    let result = r#""result":{"content":[{"type":"text","text":"5"}]}"#;
+    assert_eq!(call(&format!(r#"reply '{result},"error":null'"#)).answer(), "5");
+    call(r#"reply '"result":null,"error":{"code":1,"message":"no luck"}'"#)
+        .assert_fails_with("no luck");
+}
+
+#[test]
+fn a_number_in_a_result_is_exact_or_said_to_be_rounded() {
+    for (number, is_rounded) in [
+        ("123456789012345678901234", true),
+        ("1234567890123456.78", true),
+        ("9007199254740993", false),
+        ("0.30000000000000004", false),
+    ] {
+        let run = call(&format!(
+            r#"reply '"result":{{"content":[],"structuredContent":{{"n":[{number}]}}}}'"#
+        ));
+        assert_eq!(run.stderr.contains("is rounded"), is_rounded, "{run:#?}");
+        assert_eq!(run.answer().contains(number), !is_rounded, "{run:#?}");
+    }
+}

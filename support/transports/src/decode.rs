@@ -5,7 +5,9 @@ use std::fmt::Display;
 
 use common::NO_ANSWER;
 use rmcp::ErrorData;
-use rmcp::model::{JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest};
+use rmcp::model::{JsonObject, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 /// The same as rmcp's limit on its own transports.
 pub const LARGEST_MESSAGE: usize = 16 << 20;
@@ -22,15 +24,46 @@ pub fn decode(bytes: &mut [u8]) -> Option<ServerJsonRpcMessage> {
 
 pub fn parse(bytes: &mut [u8]) -> Result<ServerJsonRpcMessage, String> {
     replace_lone_surrogates(bytes);
-    serde_json::from_slice(bytes).or_else(|error| {
+    message(bytes).or_else(|error| {
         // What was printed without a line break ends up in front of the next message.
         let starts = (1..bytes.len()).filter(|&at| bytes[at] == b'{').take(MOST_STARTS);
-        let mut messages = starts.filter_map(|at| serde_json::from_slice(&bytes[at..]).ok());
+        let mut messages = starts.filter_map(|at| message(&bytes[at..]).ok());
         messages.find(|found| !is_our_request(found)).ok_or_else(|| match str::from_utf8(bytes) {
             Ok(_) => error.to_string(),
             Err(_) => NOT_UTF8.to_owned(),
         })
     })
+}
+
+fn message(json: &[u8]) -> serde_json::Result<ServerJsonRpcMessage> {
+    let message = serde_json::from_slice(json).or_else(|_| {
+        // Go and Java write an unused field as `null`, such as `error` beside a result.
+        let mut fields: JsonObject = serde_json::from_slice(json)?;
+        fields.retain(|_, value| !value.is_null());
+        serde_json::from_value(fields.into())
+    })?;
+    warn_of_rounding(json);
+    Ok(message)
+}
+
+/// rmcp holds structured content as a `Value`, which rounds a long number in silence.
+fn warn_of_rounding(json: &[u8]) {
+    #[derive(Deserialize)]
+    struct Reply {
+        result: ToolResult,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct ToolResult {
+        structured_content: Box<RawValue>,
+    }
+    if let Ok(Reply { result }) = serde_json::from_slice(json)
+        && terminal::parse::check_numbers(result.structured_content.get()).is_err()
+    {
+        output::warning(
+            "a number in the result's structured content has too many digits, and is rounded. The server should send it as a string",
+        );
+    }
 }
 
 /// An error to hand to rmcp in place of the reply to request `id`.
@@ -73,7 +106,7 @@ fn is_our_request(message: &ServerJsonRpcMessage) -> bool {
 
 /// JavaScript can cut an emoji in half, and writes the half as `\ud83d`. No Rust string can
 /// hold that, so it becomes U+FFFD.
-pub fn replace_lone_surrogates(json: &mut [u8]) {
+fn replace_lone_surrogates(json: &mut [u8]) {
     let mut at = 0;
     while let Some(offset) = json.iter().skip(at).position(|&byte| byte == b'\\') {
         at += offset;

@@ -22,6 +22,9 @@ pub(super) const OPENINGS: &[&str] = &[
 /// Whether `text` is a call, as against an answer that only speaks of such markup.
 pub(super) fn is_call(text: &str, tools: &[Value]) -> bool {
     let names = || tools.iter().map(name_of);
+    // Gemma and Llama 4 write a call as Python.
+    let in_python = text.starts_with("```tool_code")
+        || text.ends_with(")]") && names().any(|name| text.starts_with(&format!("[{name}(")));
     let text = without_fence(text);
     // Every second part is Markdown code, where markup is only quoted.
     let in_markup = text.split('`').step_by(2).any(|prose| {
@@ -38,7 +41,7 @@ pub(super) fn is_call(text: &str, tools: &[Value]) -> bool {
     let in_json = names().any(|name| call["name"] == name || call["tool"] == name)
         && ["arguments", "parameters"].iter().any(|field| call.get(field).is_some())
         && call.get("description").is_none();
-    in_markup || in_json
+    in_markup || in_json || in_python
 }
 
 /// What is inside, if all of `text` is one code block.

@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, TryStreamExt};
 use rmcp::model::{RequestId, ServerJsonRpcMessage};
-use serde::de::IgnoredAny;
 use sse_stream::{Error, Sse, SseStream};
 
 use crate::decode::{self, LARGEST_MESSAGE, NOT_UTF8, too_large, unreadable};
@@ -51,13 +50,10 @@ pub fn mend(events: impl Stream<Item = Result<Sse, Error>> + Send + 'static) -> 
 
 fn mend_data(data: String) -> String {
     let mut bytes = data.into_bytes();
-    decode::replace_lone_surrogates(&mut bytes);
-    if serde_json::from_slice::<IgnoredAny>(&bytes).is_err()
-        && let Some(message) = decode::decode(&mut bytes)
-    {
-        return to_json(&message);
+    match decode::decode(&mut bytes) {
+        Some(message) => to_json(&message),
+        None => String::from_utf8(bytes).expect("only ASCII was replaced"),
     }
-    String::from_utf8(bytes).expect("only ASCII was replaced")
 }
 
 fn to_json(message: &ServerJsonRpcMessage) -> String {
