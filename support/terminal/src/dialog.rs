@@ -60,11 +60,14 @@ impl Dialog {
         reply.ok()
     }
 
-    /// Asks until the reply is the start of one of `words`. Enter picks the first word.
+    /// Asks until the reply is the start of one of `words`, or its Chinese. Enter picks the first.
     pub async fn choose<'a>(&mut self, question: &str, words: &[&'a str]) -> Option<&'a str> {
         loop {
             let reply = self.ask(question, "").await?.trim().to_lowercase();
-            if let Some(word) = words.iter().find(|word| word.starts_with(&reply)) {
+            if let Some(word) = words
+                .iter()
+                .find(|word| word.starts_with(&reply) || output::translate(word) == reply)
+            {
                 return Some(word);
             }
         }
