@@ -75,9 +75,18 @@ impl Transport<RoleServer> for Lines {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let mut queued = self.outbox.queued();
+        // The first message of a batch starts the write, and the others ride along. Past the
+        // limit each one waits, which slows down a tool that sends without pause.
+        let must_flush = queued.is_empty() || queued.len() > LONGEST_BACKLOG;
         serde_json::to_writer(&mut *queued, &message).expect("messages are plain JSON");
         queued.push(b'\n');
-        self.outbox.clone().flush()
+        let flushing = must_flush.then(|| tokio::spawn(self.outbox.clone().flush()));
+        async move {
+            match flushing {
+                Some(flushing) => flushing.await?,
+                None => Ok(()),
+            }
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
