@@ -51,8 +51,6 @@ pub fn open(path: &Path) -> Result<Connection> {
     use_write_ahead_log(&connection)?;
     // A commit returns only when it is on the disk.
     connection.pragma_update(None, "synchronous", "FULL")?;
-    // A search reads every title, so keep up to 32 MB of the file in memory. A minus means KB.
-    connection.pragma_update(None, "cache_size", -32_000)?;
     migrate(&mut connection)?;
     Ok(connection)
 }
