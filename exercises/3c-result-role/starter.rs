@@ -1,6 +1,7 @@
 //! Prompt mode: the tools are described in the system prompt, and the model calls one in JSON.
 
 use anyhow::{Result, bail};
+use async_openai::{Client, config::OpenAIConfig};
 use rmcp::{ServiceExt, model::CallToolRequestParams, transport::TokioChildProcess};
 use serde_json::{Value, json};
 use tokio::process::Command;
@@ -37,7 +38,9 @@ async fn main() -> Result<()> {
 
 /// Sends one request to an OpenAI-compatible endpoint, and gives the model's message.
 async fn ask(base_url: &str, request: Value) -> Result<Value> {
-    let post = reqwest::Client::new().post(format!("{base_url}/chat/completions"));
-    let mut reply: Value = post.json(&request).send().await?.error_for_status()?.json().await?;
+    // Left alone, the last three come from OPENAI_… in the environment, and go to any URL.
+    let config = OpenAIConfig::new().with_api_base(base_url);
+    let config = config.with_api_key("none").with_org_id("").with_project_id("");
+    let mut reply: Value = Client::with_config(config).chat().create_byot(request).await?;
     Ok(reply["choices"][0]["message"].take())
 }

@@ -10,9 +10,9 @@ use crate::workspace;
 
 /// What an exercise may name in a `use`, if its feature has built it.
 #[rustfmt::skip]
-const LIBRARIES: [&str; 10] = [
-    "anyhow", "axum", "cap_std", "percent_encoding", "reqwest", "rmcp", "serde", "serde_json",
-    "subtle", "tokio",
+const LIBRARIES: [&str; 11] = [
+    "anyhow", "async_openai", "axum", "cap_std", "percent_encoding", "reqwest", "rmcp", "serde",
+    "serde_json", "subtle", "tokio",
 ];
 
 pub struct Libraries {

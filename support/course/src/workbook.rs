@@ -116,11 +116,7 @@ impl Workbook {
     fn enable_features(&self) -> Result<()> {
         let manifest = self.0.join("Cargo.toml");
         let before = source::read(&manifest).with_context(|| shown(&manifest))?;
-        // Workbooks made by version 0.1.0 have `TokioChildProcess` only under the feature `http`.
-        let mut text = before.replace(
-            r#"["client", "macros", "server", "transport-io"]"#,
-            r#"["client", "macros", "server", "transport-child-process", "transport-io"]"#,
-        );
+        let mut text = migrate(&before);
         for feature in self.started().iter().filter_map(|exercise| exercise.about.feature) {
             let (list, feature) = ("default = [", format!("{feature:?}"));
             if !text.lines().any(|line| line.starts_with(list) && line.contains(&feature)) {
@@ -133,6 +129,23 @@ impl Workbook {
         }
         Ok(())
     }
+}
+
+/// Workbooks made by version 0.1.0 lack `async-openai`, and have `TokioChildProcess` only under
+/// the feature `http`.
+fn migrate(manifest: &str) -> String {
+    let manifest = manifest.replace(
+        r#"["client", "macros", "server", "transport-io"]"#,
+        r#"["client", "macros", "server", "transport-child-process", "transport-io"]"#,
+    );
+    let (next_library, feature) = ("\naxum = {", "\nhttp = [");
+    if manifest.contains("async-openai") || !manifest.contains(next_library) {
+        return manifest;
+    }
+    let library = MANIFEST.lines().find(|line| line.starts_with("async-openai"));
+    let library = library.expect("workbook.toml has it");
+    let manifest = manifest.replacen(next_library, &format!("\n{library}{next_library}"), 1);
+    manifest.replacen(feature, &format!(r#"{feature}"dep:async-openai", "#), 1)
 }
 
 /// Copies `name.ext` into `folder` as `name.1.ext`, or under the next number that is free.

@@ -142,19 +142,26 @@ fn a_tool_signature_from_python_is_explained() {
 }
 
 #[test]
-fn a_workbook_of_the_first_release_gains_a_feature_and_keeps_its_edits() {
+fn a_workbook_of_the_first_release_gains_libraries_and_keeps_its_edits() {
     let desk = Desk::with("two-tools", SOLUTION);
     let manifest = desk.workbook().join("Cargo.toml");
     let old = r#"[features]
 default = ["files", ]
+http = ["dep:axum"]
 
 [dependencies]
+axum = { version = "0.8", optional = true }
 rmcp = { version = "3.17.1", default-features = false, features = ["client", "macros", "server", "transport-io"] }
 rand = "0.10" # mine
 "#;
     fs::write(&manifest, old).unwrap();
     desk.passes(&["exercise", "first-client"]);
     let new = old.replace("\"transport-io", "\"transport-child-process\", \"transport-io");
+    let openai = r#"async-openai = { version = "0.43", default-features = false, features = ["byot", "chat-completion"], optional = true }"#;
+    let new = new.replace("\naxum", &format!("\n{openai}\naxum"));
+    let new = new.replace("\"dep:axum", "\"dep:async-openai\", \"dep:axum");
+    assert_eq!(fs::read_to_string(&manifest).unwrap(), new);
+    desk.passes(&["exercise", "first-client"]);
     assert_eq!(fs::read_to_string(manifest).unwrap(), new);
 }
 
