@@ -128,7 +128,7 @@ impl<'a> Chat<'a> {
         let mut toolbox = Toolbox::new(self.servers, &written);
         let answer = conversation.ask(question, &mut toolbox, on_event).await;
         match (report, &answer) {
-            (Some(report), _) => report.finish(&answer),
+            (Some(report), _) => report.finish(answer.as_ref()),
             (None, Ok(answer)) => llm::print_answer(answer),
             (None, Err(_)) => {}
         }

@@ -13,6 +13,6 @@ pub mod demo;
 pub mod handler;
 mod listing;
 mod progress;
-mod report;
+pub mod report;
 mod toolbox;
 mod translate;

@@ -9,7 +9,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use common::ClientOptions;
 use lossless::lossless;
 use mcp_chat::connect::{self, target::ServerOptions};
-use mcp_chat::{chat::Chat, client::Servers, commands, demo, handler::LazyModel};
+use mcp_chat::{chat::Chat, client::Servers, commands, demo, handler::LazyModel, report::Report};
 use rmcp::{ServiceExt, transport::stdio_pipes};
 
 #[derive(Parser)]
@@ -96,8 +96,9 @@ async fn run(cli: &Cli) -> Result<()> {
         Some(Command::Logout) => connect::logout(&cli.servers.targets()?).await,
         _ => {
             let model = LazyModel::default();
-            let mut servers =
-                Servers::connect(cli.servers.targets()?, &model, cli.yes, &cli.options).await?;
+            let targets = cli.servers.targets().map_err(|error| unasked(cli, error))?;
+            let servers = Servers::connect(targets, &model, cli.yes, &cli.options).await;
+            let mut servers = servers.map_err(|error| unasked(cli, error))?;
             let outcome = dispatch(cli, &mut servers, &model).await;
             servers.close().await;
             terminal::finish_stale_question().await;
@@ -115,7 +116,8 @@ async fn dispatch(cli: &Cli, servers: &mut Servers, model: &LazyModel) -> Result
         }
         Some(Command::Read { uri }) => commands::read(servers, uri, json).await,
         command => {
-            let provider = model.get_or_try_init(llm::connect).await?;
+            let provider = model.get_or_try_init(llm::connect).await;
+            let provider = provider.map_err(|error| unasked(cli, error))?;
             let mut chat = Chat::new(servers, provider, &cli.model, json);
             match command {
                 Some(Command::Ask { question }) => chat.ask(&question.join(" ")).await,
@@ -123,4 +125,12 @@ async fn dispatch(cli: &Cli, servers: &mut Servers, model: &LazyModel) -> Result
             }
         }
     }
+}
+
+/// `ask --json` prints its line even if the question never reached the model.
+fn unasked(cli: &Cli, error: anyhow::Error) -> anyhow::Error {
+    if cli.json && matches!(cli.command, Some(Command::Ask { .. })) {
+        Report::default().finish(Err(&error));
+    }
+    error
 }

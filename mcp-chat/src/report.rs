@@ -1,6 +1,6 @@
 //! `--json` for a question: one line with the answer and the calls.
 
-use anyhow::Result;
+use anyhow::Error;
 use bmi_time::tool_loop::Event;
 use serde_json::{Value, json};
 
@@ -31,9 +31,9 @@ impl Report {
         }
     }
 
-    pub fn finish(mut self, outcome: &Result<String>) {
-        self.answer = outcome.as_ref().ok().cloned();
-        self.error = outcome.as_ref().err().map(|error| output::clean(&common::describe(error)));
+    pub fn finish(mut self, outcome: Result<&String, &Error>) {
+        self.answer = outcome.ok().cloned();
+        self.error = outcome.err().map(|error| output::clean(&common::describe(error)));
         // A call that has no result by now was not allowed to run.
         self.calls.retain(|call| call.get("result").is_some());
     }

@@ -124,6 +124,27 @@ fn a_question_that_fails_reports_the_calls_that_ran_and_no_others() {
 }
 
 #[test]
+fn a_question_that_never_reaches_the_model_is_reported_too() {
+    for (flag, why) in [("--server", "not found"), ("--config", "no-such-thing")] {
+        let run = talk(&Endpoint::start([]), &["ask", "go", "--json", flag, "no-such-thing"], "");
+        run.assert_fails_with(why);
+        let report: Value = serde_json::from_str(&run.stdout).unwrap();
+        assert_eq!((&report["answer"], &report["calls"]), (&Value::Null, &json!([])));
+        assert!(report["error"].as_str().unwrap().contains(why));
+    }
+}
+
+#[test]
+fn a_block_of_an_unknown_kind_arrives_as_text_beside_the_others() {
+    let video = json!({ "type": "video", "url": "https://example.com/a.mp4" });
+    let content = json!([{ "type": "text", "text": "Here it is" }, video]);
+    let server = Scripted::new(json!({ "tools/call": [{ "content": content }] }));
+    let run = run(&["call", "t", "--config", &server.plain_config()]);
+    assert_eq!(run.answer(), format!("Here it is\n{video}"));
+    assert!(run.stderr.contains("MCP does not define"), "{run:#?}");
+}
+
+#[test]
 fn a_question_that_is_not_utf8_is_refused_rather_than_garbled() {
     let (server, endpoint) = (Scripted::new(json!({})), Endpoint::start([]));
     let beijing_in_gbk = b"\xb1\xb1\xbe\xa9\n";

@@ -166,8 +166,8 @@ fn an_unused_field_of_a_reply_may_be_null() {
 }
 
 #[test]
-fn a_number_in_a_result_is_exact_or_said_to_be_rounded() {
-    for (number, is_rounded) in [
+fn a_number_in_a_result_keeps_every_digit() {
+    for (number, is_too_long) in [
         ("123456789012345678901234", true),
         ("1234567890123456.78", true),
         ("9007199254740993", false),
@@ -176,7 +176,7 @@ fn a_number_in_a_result_is_exact_or_said_to_be_rounded() {
         let run = call(&format!(
             r#"reply '"result":{{"content":[],"structuredContent":{{"n":[{number}]}}}}'"#
         ));
-        assert_eq!(run.stderr.contains("is rounded"), is_rounded, "{run:#?}");
-        assert_eq!(run.answer().contains(number), !is_rounded, "{run:#?}");
+        assert_eq!(run.stderr.contains("too many digits"), is_too_long, "{run:#?}");
+        assert!(run.answer().contains(number), "{run:#?}");
     }
 }

@@ -56,7 +56,7 @@ fn socks_proxy(url: &Url) -> Option<Proxy> {
 /// Reads a server's URL as a person types it: `localhost:8000/mcp` will do.
 pub fn parse_url(text: &str) -> anyhow::Result<Url> {
     let text = text.trim();
-    let scheme = if text.contains("://") { "" } else { "http://" };
+    let scheme = if text.contains(":/") { "" } else { "http://" };
     let url = Url::parse(&format!("{scheme}{text}"))
         .context("that is not a URL such as http://127.0.0.1:8000/mcp")?;
     ensure!(
@@ -112,6 +112,12 @@ mod tests {
 
     fn local(host: &str) -> bool {
         is_local(&format!("http://{host}:8000/mcp").parse().unwrap())
+    }
+
+    #[test]
+    fn a_mistyped_scheme_is_not_taken_for_a_host() {
+        assert!(parse_url("htp:/x").is_err());
+        assert_eq!(parse_url("localhost:8000/mcp").unwrap().as_str(), "http://localhost:8000/mcp");
     }
 
     #[test]

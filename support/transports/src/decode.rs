@@ -6,8 +6,8 @@ use std::fmt::Display;
 use common::NO_ANSWER;
 use rmcp::ErrorData;
 use rmcp::model::{JsonObject, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest};
-use serde::Deserialize;
-use serde_json::value::RawValue;
+
+use crate::tool_result;
 
 /// The same as rmcp's limit on its own transports.
 pub const LARGEST_MESSAGE: usize = 16 << 20;
@@ -36,34 +36,16 @@ pub fn parse(bytes: &mut [u8]) -> Result<ServerJsonRpcMessage, String> {
 }
 
 fn message(json: &[u8]) -> serde_json::Result<ServerJsonRpcMessage> {
-    let message = serde_json::from_slice(json).or_else(|_| {
+    let mut message = serde_json::from_slice(json).or_else(|_| {
         // Go and Java write an unused field as `null`, such as `error` beside a result.
         let mut fields: JsonObject = serde_json::from_slice(json)?;
         fields.retain(|_, value| !value.is_null());
         serde_json::from_value(fields.into())
     })?;
-    warn_of_rounding(json);
+    if let JsonRpcMessage::Response(response) = &mut message {
+        tool_result::keep_whole(&mut response.result, json);
+    }
     Ok(message)
-}
-
-/// rmcp holds structured content as a `Value`, which rounds a long number in silence.
-fn warn_of_rounding(json: &[u8]) {
-    #[derive(Deserialize)]
-    struct Reply {
-        result: ToolResult,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct ToolResult {
-        structured_content: Box<RawValue>,
-    }
-    if let Ok(Reply { result }) = serde_json::from_slice(json)
-        && terminal::parse::check_numbers(result.structured_content.get()).is_err()
-    {
-        output::warning(
-            "a number in the result's structured content has too many digits, and is rounded. The server should send it as a string",
-        );
-    }
 }
 
 /// An error to hand to rmcp in place of the reply to request `id`.

@@ -6,6 +6,7 @@ mod diagnosis;
 mod flood;
 pub mod http;
 pub mod stdio;
+mod tool_result;
 
 use std::time::Duration;
 

@@ -35,6 +35,8 @@ pub(crate) struct Assembler<'a> {
     parser: EventParser,
     text: Text,
     calls: Calls,
+    /// The API's older form of a call. Some servers send both, and then this one is a copy.
+    function_call: Calls,
     /// The fields around `choices`, such as `id` and `usage`.
     envelope: Object,
     /// Fields that only the provider understands and wants back, such as `reasoning_content`.
@@ -52,6 +54,7 @@ impl<'a> Assembler<'a> {
             parser: EventParser::default(),
             text: Text::new(if calls_in_text { JSON_OPENINGS } else { markup::OPENINGS }),
             calls: Calls::default(),
+            function_call: Calls::default(),
             envelope: Object::new(),
             extra: Object::new(),
             finish_reason: String::new(),
@@ -116,7 +119,7 @@ impl<'a> Assembler<'a> {
             self.add_delta(message, true);
             self.complete = true;
         }
-        if self.calls.count() > MAX_CALLS {
+        if self.calls.count().max(self.function_call.count()) > MAX_CALLS {
             return Err(Failure::in_reply(&format!(
                 "the model asked for more than {MAX_CALLS} calls at once, so none was run"
             )));
@@ -141,7 +144,10 @@ impl<'a> Assembler<'a> {
                     calls.iter().take(MAX_CALLS + 1).for_each(|call| self.calls.push(call, whole));
                 }
                 ("tool_calls", call) => self.calls.push(call, whole),
-                ("content" | "function_call", _) => {}
+                ("function_call", _) => {
+                    self.function_call.push(&json!({ "function": value }), whole);
+                }
+                ("content", _) => {}
                 _ => append(&mut self.extra, name, value),
             }
         }
@@ -151,7 +157,8 @@ impl<'a> Assembler<'a> {
     pub fn choice(&self) -> Value {
         let mut message = json!({"role": "assistant", "content": self.text.content});
         let position = items(&self.request["messages"]).len();
-        let calls = self.calls.to_json(&format!("call_{position}"));
+        let calls = if self.calls.count() > 0 { &self.calls } else { &self.function_call };
+        let calls = calls.to_json(&format!("call_{position}"));
         if !calls.is_empty() {
             message["tool_calls"] = calls.into();
         }

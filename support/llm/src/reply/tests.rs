@@ -92,6 +92,16 @@ fn fragments_of_one_call_are_joined_however_they_are_labelled() {
 }
 
 #[test]
+fn a_call_in_the_older_form_runs_once_even_if_it_comes_in_both() {
+    let function = json!({"name": "add", "arguments": "{}"});
+    let both = json!({"function_call": function, "tool_calls": [{"function": function}]});
+    for delta in [json!({"function_call": function}), both] {
+        let turn = turn(&stream([delta])).unwrap();
+        assert_eq!(Vec::from_iter(turn.calls().iter().map(|call| &call["function"])), [&function]);
+    }
+}
+
+#[test]
 fn two_calls_are_told_apart_however_they_are_labelled() {
     let (head, one, two) = (r#"{"a":"#, r#"{"a":1}"#, r#"{"a":2}"#);
     for fragments in [
