@@ -12,6 +12,7 @@ use crate::wire;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Client options", about = None, long_about = None)]
+#[command(defer(output::translate_help))]
 pub struct ClientOptions {
     /// Print every message as it passes, on stderr
     #[arg(long, global = true)]

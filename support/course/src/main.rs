@@ -41,6 +41,7 @@ Settings:
 
 #[derive(Parser)]
 #[command(bin_name = "cargo course", version, about, after_help = SETTINGS)]
+#[command(defer(output::translate_help))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -101,6 +102,7 @@ enum Command {
     },
     /// For authors: time `watch` from save to verdict, and `grade` on a made-up class
     Timing {
+        /// The size of the made-up class
         #[arg(long, default_value_t = 30)]
         students: usize,
     },

@@ -16,7 +16,7 @@ static SENTENCES: LazyLock<Vec<(Template, Template)>> = LazyLock::new(|| {
     sentences
 });
 
-fn entries(kind: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+pub(crate) fn entries(kind: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
     let lines = include_str!("../zh-CN.txt").lines();
     let pairs = lines.clone().zip(lines.skip(1));
     pairs.filter_map(move |(line, next)| line.strip_prefix(kind).zip(next.strip_prefix("zh: ")))

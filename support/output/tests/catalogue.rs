@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
@@ -59,27 +59,36 @@ struct Place {
 /// Each string literal of the source, trimmed, with a place that has it.
 fn literals() -> BTreeMap<String, Place> {
     let mut found = BTreeMap::new();
-    read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), &mut found);
+    for path in sources(SKIPPED).iter().filter(|path| !path.ends_with("Cargo.toml")) {
+        let source = fs::read_to_string(path).unwrap();
+        let source = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let file = path.display().to_string();
+        read_tokens(source.parse().unwrap(), file.rsplit("../").next().unwrap(), false, &mut found);
+    }
     found
 }
 
-fn read_folder(folder: &Path, found: &mut BTreeMap<String, Place>) {
+/// The Rust files and manifests.
+fn all_under(folder: &Path, skipped: &[&str]) -> Vec<PathBuf> {
+    let mut found = Vec::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let (path, name) = (entry.path(), entry.file_name().display().to_string());
         // A project from `cargo course new` is a workspace of its own.
         let manifest = fs::read_to_string(path.join("Cargo.toml")).unwrap_or_default();
-        if name.starts_with('.') || SKIPPED.contains(&&*name) || manifest.contains("[workspace]") {
+        if name.starts_with('.') || skipped.contains(&&*name) || manifest.contains("[workspace]") {
             continue;
         }
         if path.is_dir() {
-            read_folder(&path, found);
-        } else if name.ends_with(".rs") {
-            let source = fs::read_to_string(&path).unwrap();
-            let source = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
-            let file = path.display().to_string();
-            read_tokens(source.parse().unwrap(), file.rsplit("../").next().unwrap(), false, found);
+            found.extend(all_under(&path, skipped));
+        } else if name.ends_with(".rs") || name == "Cargo.toml" {
+            found.push(path);
         }
     }
+    found
+}
+
+fn sources(skipped: &[&str]) -> Vec<PathBuf> {
+    all_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), skipped)
 }
 
 fn read_tokens(
@@ -158,6 +167,15 @@ fn no_entry_is_unused_or_there_twice() {
     assert_eq!(entries.len(), translated().chain(lines("keep: ")).count());
 }
 
+/// The docs' tests run each program's `--help`, and fail on a line that has no entry.
+#[test]
+fn no_entry_for_help_is_unused() {
+    let sources = sources(&["target", "vendor", "tests"]);
+    let texts = Vec::from_iter(sources.iter().map(|path| fs::read_to_string(path).unwrap()));
+    let unused = lines("help: ").filter(|entry| !texts.iter().any(|text| text.contains(entry)));
+    assert_eq!(Vec::from_iter(unused), [""; 0]);
+}
+
 #[test]
 fn a_phrase_given_to_the_macro_has_an_entry_of_its_kind() {
     let phrases: BTreeSet<_> = lines("tr: ").collect();
@@ -177,8 +195,9 @@ fn each_translation_has_the_placeholders_of_its_sentence() {
         };
         names.flatten().enumerate().map(name).collect()
     };
-    assert_eq!(translated().count(), lines("zh: ").count());
-    for (english, chinese) in translated().zip(lines("zh: ")) {
+    let help = || lines("clap: ").chain(lines("help: "));
+    assert_eq!(translated().chain(help()).count(), lines("zh: ").count());
+    for (english, chinese) in translated().chain(help()).zip(lines("zh: ")) {
         assert!(CATALOGUE.contains(&format!(": {english}\nzh: {chinese}\n")), "{english}");
         assert_eq!(placeholders(english), placeholders(chinese), "{english}");
         // `cargo course docs` picks lines of a Chinese run by their place in the English one.

@@ -45,6 +45,31 @@ fn a_command_that_does_not_exist_is_noticed() {
     }
 }
 
+#[test]
+fn every_line_of_help_has_its_chinese() {
+    for program in LESSONS.iter().chain(&["course"]) {
+        let help = |words: &[&str], language| {
+            let mut command = Command::new(programs().join(program));
+            succeeds(command.args(words).arg("-h").env("COURSE_LANG", language))
+        };
+        let top = help(&[], "en");
+        let listed = top.lines().skip_while(|line| *line != "Commands:").skip(1);
+        let subcommands = listed.map_while(|line| line.split_whitespace().next());
+        let subcommands = subcommands.filter(|name| *name != "help").map(|name| vec![name]);
+        for words in subcommands.chain([vec![]]) {
+            let (english, chinese) = (help(&words, "en"), help(&words, "zh-CN"));
+            assert_eq!(english.lines().count(), chinese.lines().count(), "{chinese}");
+            for (english, chinese) in english.lines().zip(chinese.lines()) {
+                // What stands after the flags. A line without it is not a sentence.
+                let text = english.rsplit("  ").next().unwrap_or_default();
+                let start = Vec::from_iter(text.split(' ').take(3)).join(" ");
+                let is_translated = !chinese.contains(&start);
+                assert!(!text.starts_with(char::is_alphabetic) || is_translated, "{chinese}");
+            }
+        }
+    }
+}
+
 fn all_help() -> String {
     let asked = LESSONS.iter().map(|lesson| vec![*lesson]);
     let asked = asked.chain(["http-demo", "todo"].map(|lesson| vec![lesson, "server"]));

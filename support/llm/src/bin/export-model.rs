@@ -10,6 +10,7 @@ use output::{PLAIN, out};
 /// Write the embedded model into a folder, ready to copy to a machine with no network
 #[derive(Parser)]
 #[command(name = "just model", bin_name = "just model", version)]
+#[command(defer(output::translate_help))]
 struct Cli {
     /// The folder to write. It is created if it does not exist
     dir: PathBuf,

@@ -10,6 +10,7 @@ use output::{PLAIN, aside};
 /// Serve the embedded model to programs on this machine, as an OpenAI-compatible endpoint
 #[derive(Parser)]
 #[command(name = "just serve model", bin_name = "just serve model", version)]
+#[command(defer(output::translate_help))]
 struct Cli {
     /// The port to listen on. 0 takes any free one
     #[arg(long, default_value_t = 8400)]
