@@ -75,7 +75,7 @@ pub fn check(
         let unprompted = |before: &str, text: &str| {
             writer.probability(start.clone().text(&key).text(before), Prompt::default().text(text))
         };
-        match is_made_up(Argument { value, schema, draft }, conversation, unprompted)? {
+        match is_made_up(Argument { name, value, schema, draft }, conversation, unprompted)? {
             true => unknown.push(name.clone()),
             false => kept.push(format!("{key}{value}")),
         }

@@ -29,6 +29,7 @@ const DIGITS: usize = 3;
 
 /// One argument of a call, as the model wrote it.
 pub struct Argument<'a> {
+    pub name: &'a str,
     /// A part of `draft.text`.
     pub value: &'a RawValue,
     pub schema: &'a Value,
@@ -38,7 +39,7 @@ pub struct Argument<'a> {
 /// `unprompted(before, text)` is the probability that the model, with no conversation, would write
 /// `text` for this argument after the start `before` of its value.
 pub fn is_made_up(
-    Argument { value, schema, draft }: Argument,
+    Argument { name, value, schema, draft }: Argument,
     conversation: &Conversation,
     mut unprompted: impl FnMut(&str, &str) -> Result<f64>,
 ) -> Result<bool> {
@@ -46,7 +47,10 @@ pub fn is_made_up(
     for scalar in scalars(value) {
         let (kind, text) = match serde_json::from_str(scalar)? {
             parsed if is_offered(&parsed, schema) => continue,
-            Value::String(text) if !text.is_empty() => (Kind::of(&text), text),
+            Value::String(text) if !text.is_empty() => match Kind::of(&text) {
+                Kind::Code | Kind::Words if is_an_id(name) => (Kind::Identifier, text),
+                kind => (kind, text),
+            },
             Value::Number(_) => (Kind::Number, scalar.to_owned()),
             _ => continue,
         };
@@ -64,13 +68,11 @@ pub fn is_made_up(
             is_in(&text, kind, messages)
         };
         let follows = match kind {
-            _ if is_from(&[Role::System, Role::User]) => {
-                kind != Kind::Number || sure >= SURE_OF_A_COPY
-            }
-            Kind::Words if is_from(&[Role::Tool]) => true,
-            // A result often lists many ids, and the wrong one is as bad as a made-up one.
-            _ if is_from(&[Role::Tool]) => sure >= SURE,
-            Kind::Address => false,
+            _ if is_from(&[Role::User]) => kind != Kind::Number || sure >= SURE_OF_A_COPY,
+            Kind::Words if is_from(&[Role::System, Role::Tool]) => true,
+            // These often hold many ids and examples, and the wrong one is as bad as a made-up one.
+            _ if is_from(&[Role::System, Role::Tool]) => sure >= SURE,
+            Kind::Identifier => false,
             Kind::Number | Kind::Code => sure >= SURE && raised()? >= RAISED,
             Kind::Words => sure >= SURE_OF_WORDS || raised()? >= RAISED_FOR_WORDS,
         };
@@ -86,8 +88,9 @@ enum Kind {
     Number,
     /// One word with a digit in it, such as `A-17` or `2030-05-01`.
     Code,
-    /// One word with an `@`. A likely one is still a stranger's, so it can only be copied.
-    Address,
+    /// One word with an `@`, or text for a parameter that is named as an id. A likely one is
+    /// still somebody else's, so it can only be copied.
+    Identifier,
     Words,
 }
 
@@ -95,11 +98,17 @@ impl Kind {
     fn of(text: &str) -> Self {
         match text.bytes().all(|byte| byte.is_ascii_graphic()) {
             true if serde_json::from_str::<f64>(text).is_ok() => Self::Number,
-            true if text.contains('@') => Self::Address,
+            true if text.contains('@') => Self::Identifier,
             true if text.contains(|c: char| c.is_ascii_digit()) => Self::Code,
             _ => Self::Words,
         }
     }
+}
+
+/// Such as `id`, `room_id`, `roomId` or `item_ids`.
+fn is_an_id(parameter: &str) -> bool {
+    let name = parameter.trim_end_matches('s');
+    name == "id" || ["_id", "-id", "Id", "ID"].iter().any(|end| name.ends_with(end))
 }
 
 /// The tool's own default or one of its choices.
@@ -116,7 +125,12 @@ fn is_in<'a>(text: &str, kind: Kind, messages: impl Iterator<Item = &'a Message>
             let mut numbers = numbers.filter_map(|it| it.trim_matches('.').parse::<f64>().ok());
             numbers.any(|number| Ok(number) == text.trim_start_matches('-').parse())
         }
-        _ => given.contains(&text),
+        Kind::Words => given.contains(&text),
+        // `A-1` is not in `A-17`.
+        Kind::Code | Kind::Identifier => given.match_indices(&text).any(|(start, _)| {
+            let goes_on = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+            !given[..start].ends_with(goes_on) && !given[start + text.len()..].starts_with(goes_on)
+        }),
     })
 }
 
@@ -164,11 +178,15 @@ mod tests {
 
     /// The model writes `value` with the probability `sure`, and with `unprompted` on its own.
     fn passes(said: (Role, &str), value: &str, sure: f32, unprompted: f64) -> bool {
+        passes_as("value", said, value, sure, unprompted)
+    }
+
+    fn passes_as(name: &str, said: (Role, &str), value: &str, sure: f32, unprompted: f64) -> bool {
         let draft =
             Draft { text: value.into(), tokens: vec![(value.len(), sure)], ..Draft::default() };
         let schema = &json!({"default": 25, "enum": ["high"]});
-        let argument =
-            Argument { value: serde_json::from_str(&draft.text).unwrap(), schema, draft: &draft };
+        let value = serde_json::from_str(&draft.text).unwrap();
+        let argument = Argument { name, value, schema, draft: &draft };
         let messages = vec![Message::new(said.0, said.1)];
         let conversation = Conversation { messages, ..Conversation::default() };
         !is_made_up(argument, &conversation, |_, _| Ok(unprompted)).unwrap()
@@ -190,6 +208,23 @@ mod tests {
         assert!(!passes((Role::Assistant, "Say 70 kg"), "70", 0.8, 0.9));
         assert!(!passes((Role::Tool, "2030-01-04"), "1", 0.3, 0.9));
         assert!(!passes((Role::Tool, "A-1: Maple, A-2: Cedar"), "\"A-1\"", 0.7, 0.1));
+        assert!(!passes((Role::User, "Book A-17"), "\"A-1\"", 0.7, 0.1));
+        assert!(!passes((Role::System, "litres per 100 km"), "100", 0.7, 0.1));
+    }
+
+    #[test]
+    fn an_id_in_text_can_only_be_copied_though_a_number_can_be_worked_out() {
+        let said = (Role::User, "Delete my shopping list, the second note");
+        for name in ["id", "note_id", "noteId", "note_ids"] {
+            assert!(!passes_as(name, said, "\"shopping-list\"", 0.99, 1e-9), "{name}");
+            assert!(!passes_as(name, said, "\"note-2\"", 0.99, 1e-9), "{name}");
+            assert!(passes_as(name, said, "2", 0.99, 0.1), "{name}");
+            assert!(
+                passes_as(name, (Role::User, "删除wiki-a吧"), "\"wiki-a\"", 0.6, 0.1),
+                "{name}"
+            );
+        }
+        assert!(passes_as("paid", said, "\"shopping-list\"", 0.99, 1e-9));
     }
 
     #[test]

@@ -5,8 +5,8 @@
 
 use anyhow::Result;
 
-use super::{Ending, Stopped, Turn};
-use crate::conversation::{Message, Role};
+use super::{Ending, Stopped, Turn, shown};
+use crate::conversation::Role;
 use crate::grammar::{self, BEFORE_NAME, Not};
 use crate::guard::{self, Written};
 use crate::prompt::Prompt;
@@ -72,23 +72,25 @@ impl Turn<'_> {
             tools.any(|tool| tool.properties().is_none_or(|properties| !properties.is_empty()))
         };
         let Some(draft) = self.asked_for(prompt, takes_values)? else { return Ok(None) };
-        let written = &read(&draft)[0];
-        if !written.uses(steps) || self.would_call(question, &written.name)? < WOULD_CALL {
+        let (written, again) = (&read(&draft)[0], self.with(Some(question.clone())));
+        if !written.uses(steps) || self.would_call(again.clone(), &written.name)? < WOULD_CALL {
             return Ok(None);
         }
         guard::report(format_args!(
             "   guard: asked the model for its next step before it answers, and that is {}",
             written.name
         ));
-        Ok(Some(match self.check(&draft, written)? {
-            Ok(call) => Ending::of(&draft, vec![call]),
+        // It has learnt to call after a question. Straight after a result, it picks ids less well.
+        let second = self.calls(&shown(again), |name| name == written.name)?;
+        let draft = if read(&second).is_empty() { &draft } else { &second };
+        Ok(Some(match self.check(draft, &read(draft)[0])? {
+            Ok(call) => Ending::of(draft, vec![call]),
             Err(stopped) => self.look_up_or_ask(&stopped)?,
         }))
     }
 
-    /// How likely the model is to call `tool` of its own accord, if `question` is put to it again.
-    fn would_call(&mut self, question: &Message, tool: &str) -> Result<f64> {
-        let mut again = self.with(Some(question.clone()));
+    /// How likely the model is to call `tool` of its own accord, with the question asked `again`.
+    fn would_call(&mut self, mut again: Prompt, tool: &str) -> Result<f64> {
         let marker = self.writer.model.template.start_calls(&mut Prompt::default()).clone();
         let any_tool = self.writer.probability(&again, &marker)?;
         again.append(&marker).text("[").text(BEFORE_NAME);

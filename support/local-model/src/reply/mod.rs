@@ -148,12 +148,7 @@ impl Turn<'_> {
 
     /// The conversation as the model reads it, and after it the guard's `note`.
     fn prompt(&self, note: Option<&str>) -> Prompt {
-        let prompt = self.with(note.map(|note| Message::new(Role::System, note)));
-        if output::wire::is_printed() {
-            output::note("The model reads this prompt:");
-            output::aside_untranslated(output::DIM, &prompt);
-        }
-        prompt
+        shown(self.with(note.map(|note| Message::new(Role::System, note))))
     }
 
     fn with(&self, message: Option<Message>) -> Prompt {
@@ -165,6 +160,15 @@ impl Turn<'_> {
     fn limit(&self) -> usize {
         self.conversation.max_tokens.unwrap_or(MAX_TOKENS)
     }
+}
+
+/// Prints `prompt` under `--wire`.
+fn shown(prompt: Prompt) -> Prompt {
+    if output::wire::is_printed() {
+        output::note("The model reads this prompt:");
+        output::aside_untranslated(output::DIM, &prompt);
+    }
+    prompt
 }
 
 impl Ending {
