@@ -52,11 +52,6 @@ impl Written<'_> {
         fields.sort_by_key(|(_, value)| place(value.get(), json).start);
         fields
     }
-
-    /// Whether one of its values stands in a tool's result.
-    pub fn uses(&self, results: &[Message]) -> bool {
-        self.fields().iter().any(|(_, value)| values::stands_in(value, results))
-    }
 }
 
 /// An optional argument that was made up is left out. Any other makes the call `Unknown`.

@@ -74,7 +74,10 @@ pub fn is_made_up(
             _ if is_from(&[Role::System, Role::Tool]) => sure >= SURE,
             Kind::Identifier => false,
             Kind::Number | Kind::Code => sure >= SURE && raised()? >= RAISED,
-            Kind::Words => sure >= SURE_OF_WORDS || raised()? >= RAISED_FOR_WORDS,
+            Kind::Words if sure >= SURE_OF_WORDS => true,
+            // A placeholder names its parameter, as "Your Book Title" does.
+            Kind::Words if text.to_lowercase().contains(&name.replace('_', " ")) => false,
+            Kind::Words => raised()? >= RAISED_FOR_WORDS,
         };
         if !follows {
             return Ok(true);
@@ -131,15 +134,6 @@ fn is_in<'a>(text: &str, kind: Kind, messages: impl Iterator<Item = &'a Message>
             let goes_on = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
             !given[..start].ends_with(goes_on) && !given[start + text.len()..].starts_with(goes_on)
         }),
-    })
-}
-
-/// Whether a part of `value` was copied from a tool's result among `messages`.
-pub fn stands_in(value: &RawValue, messages: &[Message]) -> bool {
-    scalars(value).into_iter().any(|scalar| {
-        let text = serde_json::from_str(scalar).unwrap_or_else(|_| scalar.to_owned());
-        let results = messages.iter().filter(|message| message.role == Role::Tool);
-        !text.is_empty() && is_in(&text, Kind::of(&text), results)
     })
 }
 
@@ -242,6 +236,7 @@ mod tests {
         let said = (Role::User, "Tell Li that I am late");
         assert!(passes(said, "\"I will be late\"", 0.1, 1e-9));
         assert!(!passes(said, "\"New York\"", 0.6, 0.4));
+        assert!(!passes_as("message_text", said, "\"Your Message Text\"", 0.4, 1e-9));
         assert!(!passes(said, "\"li@example.com\"", 0.99, 1e-9));
     }
 

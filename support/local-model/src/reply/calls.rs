@@ -14,15 +14,14 @@ use crate::writer::{Answer, Draft, Wish};
 
 /// A model that is asked for a call always finds one. It counts only if it is this sure of the tool.
 const SURE_OF_THE_TOOL: f64 = 0.8;
-/// And a next step counts only if, asked the question again, it might well take that step itself.
-const WOULD_CALL: f64 = 0.1;
 
 impl Turn<'_> {
     /// Starts a list of calls after `prompt`, and lets the model write it. The list is left
-    /// unfinished if the model names a tool that is not on offer, or not `wanted`.
+    /// unfinished after `most` calls, or if the model names a tool that is not on offer or not `wanted`.
     pub(super) fn calls(
         &mut self,
         prompt: &Prompt,
+        most: usize,
         wanted: impl Fn(&str) -> bool,
     ) -> Result<Draft> {
         let (mut prompt, tools) = (prompt.clone(), &self.conversation.tools);
@@ -37,6 +36,7 @@ impl Turn<'_> {
                 Ok(()) => Answer::Done,
                 // To force the nearest name on it would call a tool that it never chose.
                 _ if name.is_some_and(|name| !could_be(name)) => Answer::Done,
+                Err(Not::Yet) if read(text).len() >= most => Answer::Done,
                 Err(Not::Yet) => Answer::GoOn,
                 Err(Not::Ever) => Answer::Refused,
             }
@@ -56,45 +56,34 @@ impl Turn<'_> {
              ask the user for it."
         )));
         let Some(draft) = self.asked_for(&prompt, |name| name != tool)? else { return Ok(None) };
-        let call = self.check(&draft, &read(&draft)[0])?.ok();
+        let call = self.check(&draft, &read(&draft.text)[0])?.ok();
         Ok(call.map(|call| Ending::of(&draft, vec![call])))
     }
 
-    /// After a tool's result: a call that acts on that result, if the question wants one.
+    /// After a tool's result: a call to another tool, if the question still wants one.
     pub(super) fn next_step(&mut self, prompt: &Prompt) -> Result<Option<Ending>> {
         let conversation = self.conversation;
-        let [question, steps @ ..] = conversation.current() else { return Ok(None) };
-        if steps.last().is_none_or(|last| last.role != Role::Tool) {
+        let [question, .., last] = conversation.current() else { return Ok(None) };
+        if last.role != Role::Tool {
             return Ok(None);
         }
         let takes_values = |name: &str| {
             let mut tools = conversation.tools.iter().filter(|tool| tool.name == name);
             tools.any(|tool| tool.properties().is_none_or(|properties| !properties.is_empty()))
         };
-        let Some(draft) = self.asked_for(prompt, takes_values)? else { return Ok(None) };
-        let (written, again) = (&read(&draft)[0], self.with(Some(question.clone())));
-        if !written.uses(steps) || self.would_call(again.clone(), &written.name)? < WOULD_CALL {
-            return Ok(None);
-        }
+        let Some(first) = self.asked_for(prompt, takes_values)? else { return Ok(None) };
+        // Asked the question again, the model repeats its call if that has done the job, and takes
+        // the next step if not. It also picks ids better after a question than after a result.
+        let (tool, again) = (&read(&first.text)[0].name, shown(self.with(Some(question.clone()))));
+        let Some(draft) = self.asked_for(&again, |name| name == tool)? else { return Ok(None) };
         guard::report(format_args!(
             "   guard: asked the model for its next step before it answers, and that is {}",
-            written.name
+            tool
         ));
-        // It has learnt to call after a question. Straight after a result, it picks ids less well.
-        let second = self.calls(&shown(again), |name| name == written.name)?;
-        let draft = if read(&second).is_empty() { &draft } else { &second };
-        Ok(Some(match self.check(draft, &read(draft)[0])? {
-            Ok(call) => Ending::of(draft, vec![call]),
+        Ok(Some(match self.check(&draft, &read(&draft.text)[0])? {
+            Ok(call) => Ending::of(&draft, vec![call]),
             Err(stopped) => self.look_up_or_ask(&stopped)?,
         }))
-    }
-
-    /// How likely the model is to call `tool` of its own accord, with the question asked `again`.
-    fn would_call(&mut self, mut again: Prompt, tool: &str) -> Result<f64> {
-        let marker = self.writer.model.template.start_calls(&mut Prompt::default()).clone();
-        let any_tool = self.writer.probability(&again, &marker)?;
-        again.append(&marker).text("[").text(BEFORE_NAME);
-        Ok(any_tool * self.writer.probability(&again, Prompt::default().text(tool))?)
     }
 
     /// Has the model write a call that it did not offer, to a tool that this question has not used.
@@ -110,9 +99,9 @@ impl Turn<'_> {
         if !conversation.tools.iter().any(|tool| wanted(&tool.name)) {
             return Ok(None);
         }
-        let draft = self.calls(prompt, wanted)?;
+        let draft = self.calls(prompt, 1, wanted)?;
         let start = "[".len() + BEFORE_NAME.len();
-        let is_sure = read(&draft).first().is_some_and(|Written { name, .. }| {
+        let is_sure = read(&draft.text).first().is_some_and(|Written { name, .. }| {
             wanted(name) && draft.probability(start..start + name.len()) >= SURE_OF_THE_TOOL
         });
         Ok(is_sure.then_some(draft))
@@ -120,8 +109,8 @@ impl Turn<'_> {
 }
 
 /// The calls in a list that are whole, even if the list is not.
-pub fn read(draft: &Draft) -> Vec<Written<'_>> {
-    let (mut calls, mut rest) = (Vec::new(), &draft.text[..]);
+pub fn read(list: &str) -> Vec<Written<'_>> {
+    let (mut calls, mut rest) = (Vec::new(), list);
     loop {
         rest = rest.trim_start_matches(['[', ',', ' ']);
         let mut objects = serde_json::Deserializer::from_str(rest).into_iter();

@@ -66,12 +66,12 @@ impl Turn<'_> {
             };
         }
 
-        let draft = self.calls(prompt.clone().text(&words.draft.text), |_| true)?;
+        let draft = self.calls(prompt.clone().text(&words.draft.text), usize::MAX, |_| true)?;
         if draft.is_cut {
             return Ok(Ending::of(&draft, Vec::new()));
         }
         tracing::debug!(sure = draft.probability(0..1), draft.text, "a list of calls");
-        if !calls::read(&draft).is_empty() && draft.probability(0..1) < SURE_OF_A_CALL {
+        if !calls::read(&draft.text).is_empty() && draft.probability(0..1) < SURE_OF_A_CALL {
             guard::report("   guard: the model doubts that it needs a tool, so it answers without");
             return self.answer(&prompt);
         }
@@ -87,7 +87,7 @@ impl Turn<'_> {
     /// The calls in `draft`, up to the first that the guard stops. Later ones may depend on it.
     fn checked(&mut self, draft: &Draft) -> Result<(Vec<Call>, Option<Stopped>)> {
         let mut calls = Vec::new();
-        for written in calls::read(draft) {
+        for written in calls::read(&draft.text) {
             match self.check(draft, &written)? {
                 Err(stopped) => return Ok((calls, Some(stopped))),
                 Ok(call) if self.conversation.just_called(&call) => guard::report(format_args!(
