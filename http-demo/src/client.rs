@@ -61,7 +61,7 @@ async fn connect(http: &reqwest::Client, url: &Url, options: &ClientOptions) -> 
 
 pub async fn run(url: &Url, token: Option<&Token>, options: &ClientOptions) -> Result<()> {
     // rmcp's default client opens a connection for each message, and sends loopback to a proxy.
-    let headers = token.map(Token::headers).unwrap_or_default();
+    let headers = token.map_or_default(Token::headers);
     let http = net::client::builder(url).default_headers(headers).build()?;
     match steps(&http, url, options).await {
         // An error that the server sent speaks for itself. For the others, there is advice.

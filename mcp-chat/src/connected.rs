@@ -46,7 +46,7 @@ impl Server {
     }
 
     pub fn capabilities(&self) -> ServerCapabilities {
-        self.connection.peer_info().map(|info| info.capabilities.clone()).unwrap_or_default()
+        self.connection.peer_info().map_or_default(|info| info.capabilities.clone())
     }
 
     /// What the server says about how to use it.

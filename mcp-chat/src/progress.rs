@@ -45,7 +45,7 @@ impl Progress {
     }
 
     pub fn show(&self, report: &ProgressNotificationParam) {
-        let total = report.total.map(|total| format!("/{total}")).unwrap_or_default();
+        let total = report.total.map_or_default(|total| format!("/{total}"));
         let message = text::one_line(report.message.as_deref().unwrap_or_default(), 60);
         let report = output::tr!("progress {}{total}", report.progress);
         let report = output::clean(format!("{report} {message}").trim_end());

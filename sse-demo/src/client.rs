@@ -28,7 +28,7 @@ pub fn title() {
 pub async fn run(url: &Url, token: Option<Token>, options: &ClientOptions) -> Result<()> {
     show::step("Open the stream", "It stays open. Its first event says where to POST messages.");
     show::sent(format_args!("GET {url}"));
-    let headers = token.as_ref().map(Token::headers).unwrap_or_default();
+    let headers = token.as_ref().map_or_default(Token::headers);
     let http = net::client::builder(url).default_headers(headers).build()?;
     // Lesson 1 started a child process here. This line is the switch.
     let opening = SseClient::connect(http.clone(), url);

@@ -6,7 +6,7 @@
 With no argument it installs them all. What is already there is skipped. Afterwards:
 
     target/peers/mcp-VERSION/bin/python    Python with that version of `mcp`
-    target/peers/node/bin/node             Node 22 or later
+    target/peers/node/bin/node             Node 26 or later
     target/peers/npm/node_modules          the packages of peers/package.json
 """
 
@@ -54,14 +54,14 @@ def install_node() -> None:
     shutil.rmtree(PEERS / "node", ignore_errors=True)
     node, npm = shutil.which("node"), shutil.which("npm")
     version = subprocess.check_output([node, "--version"], text=True) if node else "v0.0"
-    if node and npm and tuple(map(int, version[1:].split(".")[:2])) >= (22, 19):
+    if node and npm and tuple(map(int, version[1:].split(".")[:2])) >= (26, 13):
         NODE.parent.mkdir(parents=True)
         NODE.symlink_to(node)
     elif shutil.which("micromamba"):
         channel = ("--override-channels", "-c", "conda-forge")
-        execute("micromamba", "create", "-y", "-p", PEERS / "node", *channel, "nodejs=22")
+        execute("micromamba", "create", "-y", "-p", PEERS / "node", *channel, "nodejs=26")
     else:
-        raise MissingError("Node 22.19 or later is missing. Put it, or micromamba, on PATH.")
+        raise MissingError("Node 26.13 or later is missing. Put it, or micromamba, on PATH.")
 
 
 def install_one(name: str) -> None:

@@ -144,5 +144,5 @@ fn chosen<T: ValueEnum>(choice: Option<T>) -> Vec<T> {
 }
 
 fn name(value: impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    value.to_possible_value().map_or_default(|value| value.get_name().to_owned())
 }

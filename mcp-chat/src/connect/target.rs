@@ -55,7 +55,7 @@ impl Target {
         });
         let (name, address) = if is_url {
             let remote = Remote::new(text)?;
-            let port = remote.url.port().map(|port| format!(":{port}")).unwrap_or_default();
+            let port = remote.url.port().map_or_default(|port| format!(":{port}"));
             let name = format!("{}{port}", remote.url.host_str().unwrap_or_default());
             (name, Address::Http(remote.into()))
         } else {

@@ -1,5 +1,3 @@
-use std::convert::Infallible;
-
 use axum::body::{Body, Bytes};
 use axum::http::{StatusCode, header::CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
@@ -22,7 +20,7 @@ fn event(data: &[u8]) -> Bytes {
 }
 
 fn event_stream(events: impl Stream<Item = Bytes> + Send + 'static) -> Response {
-    let body = Body::from_stream(events.map(Ok::<_, Infallible>));
+    let body = Body::from_stream(events.map(Ok::<_, !>));
     ([(CONTENT_TYPE, "text/event-stream")], body).into_response()
 }
 

@@ -1,6 +1,5 @@
 //! The server's end: two HTTP handlers, joined to rmcp by a pair of queues.
 
-use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::extract::{DefaultBodyLimit, Query, State};
@@ -97,7 +96,7 @@ async fn open_stream(server: impl ServerHandler, sessions: Sessions) -> Result<R
         let _owned = &session;
         outbox.poll_recv(context)
     });
-    let stream = stream::iter([endpoint]).chain(messages).map(Ok::<_, Infallible>);
+    let stream = stream::iter([endpoint]).chain(messages).map(Ok::<_, !>);
     // A comment now and then keeps proxies from closing a quiet stream.
     Ok(Sse::new(stream).keep_alive(KeepAlive::default()).into_response())
 }

@@ -126,7 +126,7 @@ async fn third_party_licences() -> Result<String> {
             let file = entry.file_name().to_string_lossy().to_uppercase();
             let is_notice = ["LICEN", "COPY", "NOTICE"].iter().any(|start| file.starts_with(start));
             if is_notice && entry.path().is_file() {
-                let text = String::from_utf8_lossy(&fs::read(entry.path())?).into_owned();
+                let text = String::from_utf8_lossy_owned(fs::read(entry.path())?);
                 notices.entry(text).or_default().push(name);
             }
         }

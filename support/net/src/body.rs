@@ -1,7 +1,5 @@
 //! Limits on a request's body: how long it takes, and how much JSON it unfolds to.
 
-use std::convert::Infallible;
-
 use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::extract::Request;
 use axum::http::StatusCode;
@@ -25,7 +23,7 @@ type Refusal = (StatusCode, String);
 pub(crate) async fn limit(request: Request, next: Next) -> Response {
     let (refuse, refused) = oneshot::channel();
     let checked = async move |body| match read(body).await {
-        Ok(bytes) => Ok::<_, Infallible>(bytes),
+        Ok(bytes) => Ok::<_, !>(bytes),
         Err(refusal) => {
             let _ = refuse.send(refusal);
             future::pending().await

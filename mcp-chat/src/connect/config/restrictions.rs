@@ -41,7 +41,7 @@ pub fn tool_filter(name: &str, entry: &Entry, file: &Value) -> Result<ToolFilter
     };
     // Outside its entry, a tool may be written as `SERVER__TOOL`.
     let (prefix, for_all) = (format!("{name}__"), lists_at(file, &ALL_EXCLUDED_TOOLS)?.concat());
-    let for_all = for_all.iter().map(|tool| tool.strip_prefix(&prefix).unwrap_or(tool).to_owned());
+    let for_all = for_all.iter().map(|tool| tool.trim_prefix(&prefix).to_owned());
     Ok(ToolFilter {
         included: lists(&INCLUDED_TOOLS)?,
         excluded: lists(&EXCLUDED_TOOLS)?.concat(),

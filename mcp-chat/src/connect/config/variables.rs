@@ -75,7 +75,7 @@ impl Variables {
                 )
             }
             _ => {
-                let (written, name) = (name, name.strip_prefix("env:").unwrap_or(name));
+                let (written, name) = (name, name.trim_prefix("env:"));
                 let (name, default) =
                     name.split_once(":-").map_or((name, None), |(n, d)| (n, Some(d.to_owned())));
                 let value = std::env::var(name).ok().or(default);

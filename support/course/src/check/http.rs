@@ -24,7 +24,7 @@ impl Program {
         let sent = self.sending(tr!("port 0, as its argument"));
         let mut process = self.start(command)?;
         let url = process.url().await.unwrap_or_default();
-        let port = url.strip_prefix("http://127.0.0.1:").and_then(|it| it.strip_suffix("/mcp"));
+        let port = url.strip_circumfix("http://127.0.0.1:", "/mcp");
         let port = port.and_then(|port| port.parse().ok()).ok_or_else(|| {
             sent.showing(&url).failure(tr!("http://127.0.0.1:PORT/mcp on stderr"))
         })?;

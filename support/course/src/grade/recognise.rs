@@ -116,7 +116,7 @@ fn owner(name: &str) -> Option<String> {
     };
     let trim = |text| str::trim_matches(text, [' ', '-', '_', '.']);
     let before = trim(&name[..ours.start]);
-    let before = trim(before.strip_suffix(number).unwrap_or(before));
+    let before = trim(before.trim_suffix(number));
     let after = trim(&name[ours.end..]);
     // Browsers, file managers and learning platforms mark a second copy in these ways.
     let is_copy_mark = after.starts_with(['(', '（'])

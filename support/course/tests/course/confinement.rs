@@ -32,11 +32,11 @@ fn a_build_reads_no_other_file_and_no_variable_of_the_teachers() {
     has(&csv, "\"a\",1,pass");
     let rows: Vec<_> = csv.lines().skip(2).collect();
     let reasons =
-        ["Permission denied", "Permission denied", "Permission denied", "incbin", "not defined"];
+        ["permission denied", "permission denied", "permission denied", "incbin", "not defined"];
     assert_eq!(rows.len(), reasons.len(), "{csv}");
     for (row, reason) in rows.iter().zip(reasons) {
         has(row, "does not compile");
-        has(row, reason);
+        has(&row.to_lowercase(), reason);
     }
     assert!(!csv.contains(SECRET), "{csv}");
 }

@@ -46,6 +46,6 @@ pub(super) fn is_call(text: &str, tools: &[Value]) -> bool {
 
 /// What is inside, if all of `text` is one code block.
 fn without_fence(text: &str) -> &str {
-    let inside = text.strip_prefix("```").and_then(|text| text.strip_suffix("```"));
+    let inside = text.strip_circumfix("```", "```");
     inside.and_then(|inside| inside.split_once('\n')).map_or(text, |(_, code)| code.trim())
 }

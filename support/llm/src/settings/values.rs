@@ -117,7 +117,7 @@ fn trim(value: &str) -> &str {
         value.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
     let unquoted = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”')]
         .iter()
-        .find_map(|(open, close)| value.strip_prefix(*open)?.strip_suffix(*close));
+        .find_map(|(open, close)| value.strip_circumfix(*open, *close));
     unquoted.map_or(value, str::trim)
 }
 

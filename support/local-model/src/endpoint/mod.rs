@@ -1,7 +1,5 @@
 //! `POST /v1/chat/completions`, streamed or not, and `GET /v1/models`, as OpenAI defines them.
 
-use std::convert::Infallible;
-
 use anyhow::{Result, anyhow};
 use axum::body::Bytes;
 use axum::extract::{self, DefaultBodyLimit, State};
@@ -71,7 +69,7 @@ async fn complete(State(worker): State<Worker>, body: Bytes) -> Result<Response,
             Err(error) => Refusal::from(error).body.to_string(),
         });
         let lines = chunks.chain(stream::iter(["[DONE]".to_owned()]));
-        let lines = lines.map(|line| Ok::<_, Infallible>(sse::Event::default().data(line)));
+        let lines = lines.map(|line| Ok::<_, !>(sse::Event::default().data(line)));
         return Ok(Sse::new(lines).into_response());
     }
     let mut text = String::new();

@@ -54,7 +54,7 @@ pub fn is_made_up(
             Value::Number(_) => (Kind::Number, scalar.to_owned()),
             _ => continue,
         };
-        let written = scalar.strip_prefix('"').map_or(scalar, |text| &text[..text.len() - 1]);
+        let written = scalar.strip_circumfix('"', '"').unwrap_or(scalar);
         let written = if kind == Kind::Number { leading_digits(written) } else { written };
         let part = place(written, &draft.text);
         let sure = draft.probability(part.clone());
@@ -156,8 +156,7 @@ fn leading_digits(number: &str) -> &str {
 
 /// Where `part`, which is a slice of `text`, lies in it.
 pub fn place(part: &str, text: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
+    text.substr_range(part).expect("it is a slice of the text").into()
 }
 
 fn odds(probability: f64) -> f64 {

@@ -69,7 +69,7 @@ fn a_call_in_words_is_checked_if_the_system_prompt_names_its_tool() {
 fn even_a_meaningless_model_is_held_to_the_grammar() {
     let conversation = &with_tools(json!([{"role": "user", "content": "Go"}]));
     let mut turn = Turn { writer: &mut testing::writer(), conversation, say: &mut |_| {} };
-    let text = turn.calls(&turn.prompt(None), |_| true).unwrap().text;
+    let text = turn.calls(&turn.prompt(None), usize::MAX, |_| true).unwrap().text;
     let tools = &conversation.tools;
     assert!(text.starts_with('['), "{text}");
     assert!(
