@@ -16,8 +16,10 @@ const CACHE_STEP: usize = 512;
 
 pub struct Transformer {
     settings: Settings,
-    /// Turns a token into a vector, and the last vector into a score for each token.
+    /// Turns a token into a vector.
     embeddings: QMatMul,
+    /// The same weights, which turn the last vector into a score for each token.
+    output: QMatMul,
     layers: Vec<Layer>,
     output_norm: Tensor,
     /// The angles of the rotary embedding, a row for each position.
@@ -97,6 +99,7 @@ impl Transformer {
         Ok(Self {
             settings,
             embeddings: QMatMul::from_qtensor(weights.tensor("token_embd")?)?,
+            output: weights.matrix("token_embd")?,
             layers,
             output_norm: weights.vector("output_norm")?,
             angles: positions.broadcast_mul(&speeds)?,
@@ -112,7 +115,7 @@ impl Transformer {
         scored: usize,
         cache: Cache,
     ) -> Result<Tensor> {
-        let Self { settings, embeddings, layers, output_norm, angles } = self;
+        let Self { settings, embeddings, output, layers, output_norm, angles } = self;
         let angles = angles.narrow(0, start, tokens.len())?;
         let mask = causal_mask(start, tokens.len())?;
         let pass = Pass { start, cache, cos: angles.cos()?, sin: angles.sin()?, mask };
@@ -124,7 +127,7 @@ impl Transformer {
             x = (layer.feed_forward(&x, settings)? * settings.residual_scale + x)?;
         }
         let x = x.narrow(0, tokens.len() - scored, scored)?;
-        let logits = embeddings.forward(&rms_norm(&x, output_norm, settings.epsilon)?)?;
+        let logits = output.forward(&rms_norm(&x, output_norm, settings.epsilon)?)?;
         let logits = logits.narrow(1, 0, settings.vocabulary.unwrap_or(logits.dim(1)?))?;
         Ok(softmax_last_dim(&(logits / settings.logit_scale)?)?)
     }
