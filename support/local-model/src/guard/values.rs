@@ -17,12 +17,13 @@ use crate::writer::Draft;
 
 /// A number in the user's words may be there by chance, as an age and not a weight.
 const SURE_OF_A_COPY: f64 = 0.5;
-/// For a number or an id that the user did not write.
+/// For a number or an id that it picks from a result.
 const SURE: f64 = 0.9;
+/// For a value that stands nowhere. It is often 0.9 sure of a typical one, such as 50 g of cheese.
+const VERY_SURE: f64 = 0.97;
 /// The conversation must raise the odds of such a value by this factor.
 const RAISED: f64 = 100.0;
 /// Words can be put in many ways, so either will do for them: certainty, or much better odds.
-const SURE_OF_WORDS: f64 = 0.97;
 const RAISED_FOR_WORDS: f64 = 1000.0;
 /// The later digits of a number are rounding, and the model is seldom sure of them.
 const DIGITS: usize = 3;
@@ -73,8 +74,8 @@ pub fn is_made_up(
             // These often hold many ids and examples, and the wrong one is as bad as a made-up one.
             _ if is_from(&[Role::System, Role::Tool]) => sure >= SURE,
             Kind::Identifier => false,
-            Kind::Number | Kind::Code => sure >= SURE && raised()? >= RAISED,
-            Kind::Words if sure >= SURE_OF_WORDS => true,
+            Kind::Number | Kind::Code => sure >= VERY_SURE && raised()? >= RAISED,
+            Kind::Words if sure >= VERY_SURE => true,
             // A placeholder names its parameter, as "Your Book Title" does.
             Kind::Words if text.to_lowercase().contains(&name.replace('_', " ")) => false,
             Kind::Words => raised()? >= RAISED_FOR_WORDS,
@@ -225,8 +226,8 @@ mod tests {
         for value in ["300", "\"A-300\"", r#"{"inner": [300]}"#] {
             let said = (Role::User, "five minutes");
             assert!(passes(said, value, 0.99, 0.1), "{value}");
-            assert!(!passes(said, value, 0.6, 0.001), "a guess: {value}");
-            assert!(!passes(said, value, 0.95, 0.9), "a habit: {value}");
+            assert!(!passes(said, value, 0.93, 0.001), "a guess: {value}");
+            assert!(!passes(said, value, 0.99, 0.9), "a habit: {value}");
         }
     }
 

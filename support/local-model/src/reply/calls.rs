@@ -101,6 +101,7 @@ impl Turn<'_> {
         }
         let draft = self.calls(prompt, 1, wanted)?;
         let start = "[".len() + BEFORE_NAME.len();
+        tracing::debug!(draft.text, ?draft.tokens, "asked for a call");
         let is_sure = read(&draft.text).first().is_some_and(|Written { name, .. }| {
             wanted(name) && draft.probability(start..start + name.len()) >= SURE_OF_THE_TOOL
         });
