@@ -55,8 +55,13 @@ pub async fn describe() -> Result<String> {
     let cores = std::thread::available_parallelism()?;
     // ARM kernels name no model.
     let cpu = field("/proc/cpuinfo", "model name").unwrap_or(std::env::consts::ARCH.to_owned());
+    // With these instructions, the embedded model is over twice as fast.
+    let vnni = match field("/proc/cpuinfo", "flags") {
+        Ok(flags) if !flags.contains("vnni") => " (no VNNI)",
+        _ => "",
+    };
     let memory = megabytes("/proc/meminfo", "MemTotal")? / 1000.0;
     let rustc = output(Command::new("rustc").arg("--version")).await?;
     let rustc = rustc.split(" (").next().unwrap_or_default();
-    Ok(format!("{cores} × {cpu}, {memory:.0} GB, Linux, {rustc}"))
+    Ok(format!("{cores} × {cpu}{vnni}, {memory:.0} GB, Linux, {rustc}"))
 }

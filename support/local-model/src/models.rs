@@ -60,7 +60,7 @@ pub static MODELS: [Model; 2] = [
         },
         weights: "granite-3.3-2b-q8.gguf",
         disk_gb: 2.7,
-        memory_gb: 3.2,
+        memory_gb: 3.3,
         context: 8192,
         template: Template::Granite,
     },
